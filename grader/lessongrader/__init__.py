@@ -1,0 +1,1 @@
+"""Grades deep-learning coursework by what the code really did."""

@@ -1,0 +1,9 @@
+"""Where the content that ships with the package is: in a wheel, or in a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
+TEMPLATES = ROOT / "reports"
+SAMPLE_CLASS = ROOT / "fixtures" / "submissions" / "demo"

@@ -1,0 +1,1 @@
+"""The versioned result. Every report and export is rendered from it alone."""
