@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from lessongrader.intake.comments import without_comments
 from lessongrader.value import Value
 
 
@@ -21,6 +22,11 @@ class Step(Value):
     first_line: int = 1  # the line of the cell on which `source` starts
     saved_order: int | None = None  # the execution count stored in the notebook
 
+    @property
+    def code(self) -> str:
+        """The source without comments, on the same lines: what a cache key should depend on."""
+        return without_comments(self.source)
+
 
 class Passage(Value):
     """Prose: a Markdown cell, a run of comment lines, or a docstring."""
@@ -31,11 +37,19 @@ class Passage(Value):
     kind: Literal["markdown", "comment"]
 
 
+class Part(Value):
+    """One of several files that run in turn. Their cells are numbered straight through."""
+
+    name: str
+    first_cell: int
+
+
 class Submission(Value):
-    name: str  # of the file that is run
+    name: str  # of the file that is run; of the first, if there are several
     kind: Literal["notebook", "script"]
     cells: tuple[Cell, ...]
     steps: tuple[Step, ...]
     passages: tuple[Passage, ...]
     side_files: dict[str, bytes]  # by safe relative POSIX path from the working directory
     notes: tuple[str, ...] = ()  # choices that intake made, such as which of several files it took
+    parts: tuple[Part, ...] = ()  # empty unless several files were joined

@@ -1,0 +1,88 @@
+"""Builds one submission from the programs chosen and the files around them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from lessongrader.intake.submission import Cell, Part, Passage, Step, Submission
+from lessongrader.intake.text import listed
+from lessongrader.intake.tree import Tree
+
+
+def assemble(
+    programs: Sequence[Submission], files: Mapping[str, bytes], notes: Sequence[str]
+) -> Submission:
+    """Several programs become one, as if the student had pasted them into a single file."""
+    chosen = {program.name for program in programs}
+    others = {name: data for name, data in sorted(files.items()) if name not in chosen}
+    side, taken, notes = Tree(), [], list(notes)
+    for program in programs:
+        # All share one working directory, where a program must not meet another's model.py.
+        beside = _inside(_folder(program.name), others)
+        if all(
+            side.has_room(name) or side.files.get(name) == data for name, data in beside.items()
+        ):
+            taken.append(program)
+            for name, data in beside.items():
+                side.add(name, data)
+        else:
+            notes.append(f"Not run (its side files clash with another's): {program.name}.")
+    notes += _add_outlying(side, others, [_folder(program.name) for program in programs])
+    submission = _joined(taken)
+    if submission.parts:
+        starts = [f"{part.name} (from cell {part.first_cell})" for part in submission.parts]
+        notes.insert(0, f"Ran these files in turn, as one: {listed(starts)}.")
+    elif any(note.startswith("Not run") for note in notes):
+        notes.insert(0, f"Ran {taken[0].name}.")
+    return submission.model_copy(update={"side_files": side.files, "notes": tuple(notes)})
+
+
+def _folder(name: str) -> str:
+    return name[: name.rfind("/") + 1]
+
+
+def _inside(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name[len(folder) :]: data for name, data in files.items() if name.startswith(folder)}
+
+
+def _add_outlying(side: Tree, files: Mapping[str, bytes], folders: list[str]) -> list[str]:
+    """Nothing can lie above the working directory, so such files are moved down into it."""
+    moved, lost = [], []
+    for name, data in files.items():
+        if name.startswith(tuple(folders)):
+            continue
+        shared = _folder(folders[0][:-1])
+        while not name.startswith(shared):
+            shared = _folder(shared[:-1])
+        (moved if side.add(name[len(shared) :], data) else lost).append(name[len(shared) :])
+    notes = []
+    if moved:
+        notes.append(f"Moved into the working directory from above it: {listed(moved)}.")
+    if lost:
+        notes.append(f"Left out, since the working directory has such a file: {listed(lost)}.")
+    return notes
+
+
+def _joined(programs: Sequence[Submission]) -> Submission:
+    cells: list[Cell] = []
+    steps: list[Step] = []
+    passages: list[Passage] = []
+    parts: list[Part] = []
+    for program in programs:
+        before = len(cells)
+        parts.append(Part(name=program.name, first_cell=before + 1))
+        cells += [c.model_copy(update={"number": c.number + before}) for c in program.cells]
+        steps += [s.model_copy(update={"cell": s.cell + before}) for s in program.steps]
+        passages += [p.model_copy(update={"cell": p.cell + before}) for p in program.passages]
+    several = len(programs) > 1
+    if several:
+        # Execution counts from different kernels say nothing about each other.
+        steps = [step.model_copy(update={"saved_order": None}) for step in steps]
+    return Submission(
+        name=PurePosixPath(programs[0].name).name,
+        kind=programs[0].kind,
+        cells=tuple(cells),
+        steps=tuple(steps),
+        passages=tuple(passages),
+        side_files={},
+        parts=tuple(parts) if several else (),
+    )

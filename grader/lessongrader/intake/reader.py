@@ -1,0 +1,43 @@
+"""Reads a hand-in into a submission. Nothing in it is executed."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from lessongrader.errors import UngradableError
+from lessongrader.intake.assembly import assemble
+from lessongrader.intake.choice import choose
+from lessongrader.intake.handin import HandIn
+from lessongrader.intake.programs import is_program
+from lessongrader.intake.renames import undo_canvas_renames
+from lessongrader.intake.submission import Submission
+from lessongrader.intake.text import listed
+from lessongrader.intake.unpack import unpack
+
+
+def read(path: Path) -> Submission:
+    """Reads a notebook, script, folder or zip. Raises `UngradableError` with the reason."""
+    return read_hand_in(HandIn.of(path))
+
+
+def read_hand_in(hand_in: HandIn) -> Submission:
+    if hand_in.problem:
+        raise UngradableError(hand_in.problem)
+    files, left_out = unpack(hand_in.entries)
+    if not any(map(is_program, files)):
+        raise UngradableError(" ".join([_nothing_to_run(files), *left_out, *hand_in.notes]))
+    if hand_in.site == "canvas":
+        files = undo_canvas_renames(files)
+    programs, not_run = choose(files)
+    return assemble(programs, files, [*hand_in.notes, *not_run, *left_out])
+
+
+def _nothing_to_run(files: Mapping[str, bytes]) -> str:
+    wanted = "notebook (.ipynb) or script (.py)"
+    names = sorted(files)
+    if not names:
+        return f"The hand-in is empty: it holds no {wanted}."
+    if any(name.lower().endswith((".rar", ".7z", ".tar", ".gz", ".tgz")) for name in names):
+        return f"No {wanted} was handed in, only {listed(names)}. Only zip archives are opened."
+    if any(name.lower().endswith(".pdf") for name in names):
+        return f"No {wanted} was handed in, only {listed(names)}. A PDF cannot be run."
+    return f"No {wanted} was handed in, only {listed(names)}."

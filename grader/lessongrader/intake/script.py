@@ -1,0 +1,68 @@
+"""Reads a Python script as one cell, with a step for each top-level statement."""
+
+from importlib.util import decode_source
+
+from lessongrader.errors import UngradableError
+from lessongrader.intake import limits
+from lessongrader.intake.outline import Line, outline
+from lessongrader.intake.prose import passages
+from lessongrader.intake.submission import Cell, Step, Submission
+from lessongrader.intake.text import storable
+
+_CLAUSES = {"elif", "else", "except", "finally"}
+_COMPOUND = {"@", "async", "class", "def", "for", "if", "try", "while", "with", *_CLAUSES}
+
+
+def read_script(name: str, data: bytes) -> Submission:
+    limits.check_size(name, len(data), limits.CODE_BYTES)
+    try:
+        source = storable(decode_source(data))
+    except (SyntaxError, ValueError, LookupError) as error:
+        raise UngradableError(
+            f"{name} is not text in an encoding that Python accepts: save it as UTF-8."
+        ) from error
+    found = outline(source, name)
+    statements = [
+        lines for lines in _statements(found.lines) if len(lines) > 1 or not lines[0].is_string
+    ]
+    limits.check_count(name, len(statements), limits.STEPS, "statements")
+    rows = source.split("\n")
+    return Submission(
+        name=name,
+        kind="script",
+        cells=(Cell(number=1, kind="code", source=source),),
+        steps=tuple(
+            Step(
+                source="\n".join(rows[lines[0].first_row - 1 : lines[-1].last_row]),
+                cell=1,
+                first_line=lines[0].first_row,
+            )
+            for lines in statements
+        ),
+        passages=tuple(passages(found, cell=1)),
+        side_files={},
+    )
+
+
+def _statements(lines: list[Line]) -> list[list[Line]]:
+    statements: list[list[Line]] = []
+    for line in lines:
+        if statements and _continues(statements[-1], line):
+            statements[-1].append(line)
+        else:
+            statements.append([line])
+    return statements
+
+
+def _continues(statement: list[Line], line: Line) -> bool:
+    head, last = statement[0], statement[-1]
+    if last.first_token == "@" and line.first_token in ("@", "async", "class", "def"):
+        return True
+    # A stray indent after a complete statement must not take that statement down with it.
+    takes_more = (
+        head.first_token in _COMPOUND
+        or head.last_token == ":"
+        or head.indented
+        or head.unclosed > 0
+    )
+    return takes_more and (line.indented or line.first_token in _CLAUSES)

@@ -1,0 +1,169 @@
+"""Recognises the archives of course sites by their file names, and sorts them by student."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from lessongrader.errors import UngradableError
+from lessongrader.intake.contents import Contents
+from lessongrader.intake.handin import HandIn, safe_id
+from lessongrader.intake.listing import Entry
+from lessongrader.intake.litter import is_litter
+from lessongrader.intake.text import printable
+
+_CANVAS = re.compile(
+    r"(?:(?P<late_anon>LATE_)?anon_(?P<anon>[A-Za-z0-9]+)"
+    r"|(?P<name>[^A-Z]*?)(?P<late>_LATE)?_(?P<id>\d++))"
+    r"_(?:(?P<attachment>\d++)_|(?=(?:text|link)\.html$))(?P<file>.+)"
+)
+_MOODLE = re.compile(
+    r"(?P<student>(?P<name>.*)_(?P<id>\d++))_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?"
+)
+_BLACKBOARD = re.compile(
+    r"(?P<prefix>(?P<id>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5}))(?:\.txt|_(?P<file>.+))"
+)
+_RECEIPT_NAME = re.compile(r"^Name: (?P<name>.*) \((?P<user>[^()\n]+)\)\s*$", re.MULTILINE)
+_RECEIPT_FILE = re.compile(r"Original filename: (.+)\n\s*Filename: (.+)")
+_RECEIPT_BYTES = 2**16
+_LONGEST_NAME = 1024
+_ONLY_TEXT = "Only a text entry or a link was handed in, with no notebook or script."
+
+
+class _Upload(NamedTuple):
+    """A top-level name that fits a site's pattern, and the entries under that name."""
+
+    match: re.Match[str]
+    entries: Sequence[Entry]
+
+    def contents(self, file: str | None) -> list[Entry]:
+        """The entries as the student named them: under `file`, if the site's name held one."""
+        start = (file,) if file else ()
+        if file and is_litter(file):
+            return []
+        return [
+            entry.renamed(*(*start, *entry.parts[1:]) or entry.parts)
+            for entry in self.entries
+            if entry.kind != "folder"
+        ]
+
+
+_Students = Mapping[str, Sequence[_Upload]]
+
+
+def recognise(tops: Mapping[str, Sequence[Entry]]) -> tuple[list[HandIn], set[str]]:
+    """A site's hand-ins and the top-level names that they account for; none if it is no site's."""
+    # Canvas's names could arise by chance, so they must be the majority. The others cannot.
+    sites: list[tuple[re.Pattern[str], float, Callable[[_Students], list[HandIn]]]] = [
+        (_MOODLE, 0, _moodle),
+        (_BLACKBOARD, 0, _blackboard),
+        (_CANVAS, 0.5, _canvas),
+    ]
+    for pattern, share, build in sites:
+        students: defaultdict[str, list[_Upload]] = defaultdict(list)
+        for top, entries in tops.items():
+            if len(top) <= _LONGEST_NAME and (match := pattern.fullmatch(top)):
+                students[match["id"] or match["anon"]].append(_Upload(match, entries))
+        claimed = {upload.match[0] for uploads in students.values() for upload in uploads}
+        if claimed and len(claimed) >= share * len(tops) and (hand_ins := build(students)):
+            return hand_ins, claimed
+    return [], set()
+
+
+def _canvas(students: _Students) -> list[HandIn]:
+    hand_ins = []
+    for user, unsorted in students.items():
+        uploads = sorted(unsorted, key=lambda upload: int(upload.match["attachment"] or 0))
+        attachments = [u.match["attachment"] for u in uploads if u.match["attachment"]]
+        names = {upload.match["name"] for upload in uploads}
+        if len(names) > 1 or len(set(attachments)) < len(attachments):
+            return []  # lab_2024_05_a.py and lab_2024_05_b.py are two students, not one
+        files = [u for u in uploads if u.match["file"] not in ("text.html", "link.html")]
+        last = (files or uploads)[-1].match
+        name = "anon" if last["anon"] else last["name"]
+        hand_ins.append(
+            HandIn(
+                id=safe_id(f"{name}_{user}"),
+                name=name or user,
+                site="canvas",
+                site_id=user,
+                feedback_prefix=last[0][: last.start("file")],
+                late=any(u.match["late"] or u.match["late_anon"] for u in uploads),
+                entries=tuple(e for u in files for e in u.contents(u.match["file"])),
+                problem=None if files else _ONLY_TEXT,
+            )
+        )
+    return hand_ins
+
+
+def _moodle(students: _Students) -> list[HandIn]:
+    hand_ins = []
+    for participant, uploads in students.items():
+        files = [upload for upload in uploads if upload.match["plugin"] == "file"]
+        first = (files or uploads)[0].match
+        is_folder = bool(files) and not first["file"]
+        hand_ins.append(
+            HandIn(
+                id=safe_id(first["student"]),
+                name=first["name"],
+                site="moodle",
+                site_id=participant,
+                feedback_prefix=(
+                    f"{first[0]}/" if is_folder else f"{first['student']}_assignsubmission_file_"
+                ),
+                entries=tuple(e for u in files for e in u.contents(u.match["file"])),
+                problem=None if files else _ONLY_TEXT,
+            )
+        )
+    return hand_ins
+
+
+def _blackboard(students: _Students) -> list[HandIn]:
+    # Titles and user names may both hold underscores; the title is what all students share.
+    title = os.path.commonprefix(list(students)).rpartition("_")[0]
+    with Contents() as contents:
+        return [
+            _blackboard_student(head.removeprefix(f"{title}_"), uploads, contents)
+            for head, uploads in students.items()
+        ]
+
+
+def _blackboard_student(user: str, uploads: Sequence[_Upload], contents: Contents) -> HandIn:
+    attempts = sorted({upload.match["time"] for upload in uploads})
+    time = max((u.match["time"] for u in uploads if u.match["file"]), default=attempts[-1])
+    attempt = [upload for upload in uploads if upload.match["time"] == time]
+    files = [upload for upload in attempt if upload.match["file"]]
+    receipt = "".join(_receipt(u.entries[0], contents) for u in attempt if not u.match["file"])
+    name = user
+    if (who := _RECEIPT_NAME.search(receipt)) and attempt[0].match["id"].endswith(who["user"]):
+        name, user = printable(who["name"]), who["user"]
+    # Blackboard mangles names that are not plain ASCII, and the code asks for the originals.
+    originals = {
+        stored.strip(): printable(original.strip().replace("/", "_"))
+        for original, stored in _RECEIPT_FILE.findall(receipt)
+    }
+    took = f"Of {len(attempts)} attempts, took the latest with files, that of {time}."
+    return HandIn(
+        id=safe_id(user),
+        name=name,
+        site="blackboard",
+        site_id=user,
+        feedback_prefix=f"{attempt[0].match['prefix']}_",
+        entries=tuple(
+            entry
+            for u in files
+            for entry in u.contents(originals.get(u.match[0]) or u.match["file"])
+        ),
+        notes=(took,) if len(attempts) > 1 and files else (),
+        problem=None if files else "Only a receipt was found: no file was attached to the attempt.",
+    )
+
+
+def _receipt(entry: Entry, contents: Contents) -> str:
+    if entry.kind != "file" or entry.size > _RECEIPT_BYTES:
+        return ""
+    try:
+        return contents.read(entry).decode("utf-8-sig", errors="replace")
+    except UngradableError:
+        return ""  # the file names are enough to grade by
