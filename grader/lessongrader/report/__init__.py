@@ -1,0 +1,1 @@
+"""Results as people read them: the student's page, the class page, the gradebook, the terminal."""

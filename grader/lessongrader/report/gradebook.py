@@ -1,0 +1,36 @@
+"""The grades of a class, for a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from lessongrader.report import tally
+from lessongrader.report.text import one_line
+from lessongrader.result.row import Row
+
+_COLUMNS = ("student", "status", "score", "max_score", "pending_points", "undecided_points")
+
+# Where the comma is the decimal mark, a spreadsheet starts a new cell after a semicolon too.
+_FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+
+
+def render_csv(rows: Sequence[Row]) -> str:
+    """A score that does not exist is an empty cell, never 0."""
+    exercises = list(tally.exercises(rows))
+    sheet = io.StringIO()
+    writer = csv.writer(sheet, lineterminator="\n")
+    writer.writerow([*_COLUMNS, *map(_text, exercises), "note"])
+    for row in rows:
+        points = [row.score, row.max_score, row.pending_points, row.undecided_points]
+        points += tally.exercise_scores(row, exercises)
+        writer.writerow([_text(row.student), row.status, *map(_points, points), _text(row.note)])
+    return sheet.getvalue()
+
+
+def _text(text: str) -> str:
+    return _FORMULA.sub(r"\1'", one_line(text))
+
+
+def _points(points: float | None) -> str:
+    return "" if points is None else f"{points:.10g}"

@@ -1,0 +1,42 @@
+"""The student's report."""
+
+from functools import cache
+
+from lessongrader.report import priority
+from lessongrader.report.listing import Listing
+from lessongrader.report.page import render_page
+from lessongrader.report.prose import markdown
+from lessongrader.result.model import Result, ShownCell, Status
+
+
+def render(result: Result) -> str:
+    """One HTML file, with no script, that makes no request."""
+    return render_page(
+        "student.html",
+        styles=["student.css"],
+        result=result,
+        fix=priority.first_fix(result),
+        advice=priority.advice(result),
+        problem_titles=priority.PROBLEM_TITLES,
+        listing=Listing(result.cells),
+        markdown=cache(markdown),  # a passage appears under each answer, and in the listing
+    )
+
+
+def warm() -> None:
+    """Compiles the templates and the parsers, so that a forked child need not."""
+    render(
+        Result(
+            status=Status.GRADED,
+            student="",
+            assignment="",
+            title="",
+            score=0,
+            max_score=0,
+            pending_points=0,
+            cells=(
+                ShownCell(number=1, kind="markdown", source="# A *short* `note`"),
+                ShownCell(number=2, kind="code", source="print('warm', 1)"),
+            ),
+        )
+    )

@@ -1,0 +1,84 @@
+"""Counts over a class."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import mean, median
+from typing import NamedTuple
+
+from lessongrader.result.charts import Histogram
+from lessongrader.result.model import Outcome
+from lessongrader.result.row import Concern, MistakeMade, Row
+
+_BINS = 10
+
+
+class Scores(NamedTuple):
+    graded: int
+    median: float
+    mean: float
+    max_score: float
+
+
+class PassRate(NamedTuple):
+    title: str
+    passed: int
+    judged: int
+
+
+def scores(rows: Sequence[Row]) -> Scores | None:
+    """Of the graded students alone: a missing score is not a zero."""
+    graded = [row.score for row in rows if row.score is not None]
+    if not graded:
+        return None
+    return Scores(len(graded), median(graded), mean(graded), max(row.max_score for row in rows))
+
+
+def distribution(rows: Sequence[Row]) -> Histogram:
+    bins = Counter(
+        min(int(_BINS * row.score / row.max_score), _BINS - 1)
+        for row in rows
+        if row.score is not None and row.max_score > 0
+    )
+    return Histogram(
+        title="Score distribution",
+        x_label="% of the automatic points",
+        edges=tuple(100 * index / _BINS for index in range(_BINS + 1)),
+        counts={"students": tuple(bins[index] for index in range(_BINS))},
+    )
+
+
+def exercises(rows: Sequence[Row]) -> dict[str, str]:
+    """Titles by name. An ungradable row may list no exercise, so every row is asked."""
+    return {exercise.name: exercise.title for row in rows for exercise in row.exercises}
+
+
+def exercise_scores(row: Row, names: Sequence[str]) -> list[float | None]:
+    by_name = {exercise.name: exercise.score for exercise in row.exercises}
+    return [by_name.get(name) for name in names]
+
+
+def pass_rates(rows: Sequence[Row]) -> dict[str, list[PassRate]]:
+    """By exercise. A check that reached no verdict counts neither for nor against."""
+    outcomes: dict[tuple[str, str, str], Counter[Outcome]] = defaultdict(Counter)
+    for row in rows:
+        if row.score is not None:
+            for check in row.checks:
+                outcomes[check.exercise, check.id, check.title][check.outcome] += 1
+    rates = defaultdict(list)
+    for (exercise, _, title), counts in outcomes.items():
+        judged = counts.total() - counts[Outcome.UNDECIDED] - counts[Outcome.ERROR]
+        rates[exercise].append(PassRate(title, counts[Outcome.PASSED], judged))
+    return dict(rates)
+
+
+def commonest_mistakes(rows: Sequence[Row]) -> list[tuple[MistakeMade, int]]:
+    """Each mistake with the number of students who made it, commonest first."""
+    made = [mistake for row in rows for mistake in row.mistakes]
+    examples = {mistake.id: mistake for mistake in made}
+    counts = Counter(mistake.id for mistake in made)
+    return [(examples[name], students) for name, students in counts.most_common()]
+
+
+def needing_attention(rows: Sequence[Row]) -> dict[Concern, list[Row]]:
+    groups = {concern: [row for row in rows if concern in row.concerns] for concern in Concern}
+    return {concern: group for concern, group in groups.items() if group}

@@ -1,0 +1,85 @@
+import pytest
+
+from lessongrader.report.classroom import render_index
+from lessongrader.report.student import render
+from lessongrader.result.row import Row
+
+
+@pytest.fixture
+def show(open_page, tmp_path):
+    def write_and_open(html):
+        path = tmp_path / "page.html"
+        path.write_text(html, encoding="utf-8")
+        return open_page(path)
+
+    return write_and_open
+
+
+def roster(page):
+    return page.locator("#roster tbody th:visible").all_inner_texts()
+
+
+def test_a_report_shows_its_score_charts_and_images(result, show):
+    page = show(render(result))
+    assert page.inner_text("#score") == "4 / 10"
+    assert page.locator(".chart > svg:visible").count() == 6
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [28] * 9
+
+
+def test_a_link_leads_to_the_students_own_line(result, show):
+    page = show(render(result))
+    page.click("#first .source a")
+    assert page.inner_text(":target").startswith("history = model.fit(")
+
+
+def test_print_unfolds_the_passed_checks(result, show):
+    page = show(render(result))
+    folded = page.locator("#check-1").bounding_box()["height"]
+    page.emulate_media(media="print")
+    assert page.locator("#check-1").bounding_box()["height"] > 2 * folded
+
+
+def test_hostile_text_neither_runs_nor_widens_a_phone_page(hostile, show):
+    for html in (render(hostile), render_index([Row.of(hostile)])):
+        page = show(html)
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.title() != "ran"
+        assert page.locator("h1").is_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_policy_stops_a_script_that_got_past_escaping(result, rows, browser):
+    planted = "<script>document.title = 'ran'</script></main>"
+    with browser.new_context() as context:
+        for html in (render(result), render_index(rows)):
+            page = context.new_page()
+            page.set_content(html.replace("</main>", planted))
+            assert page.title().startswith("Your first network")
+
+
+def test_the_roster_sorts_by_number_with_the_ungraded_last(rows, show):
+    page = show(render_index(rows))
+    assert page.locator(".chart > svg").is_visible()
+    page.get_by_role("button", name="Score").click()
+    assert roster(page) == ["student-01", "student-03", "student-02"]
+    page.get_by_role("button", name="Score").click()
+    assert roster(page) == ["student-03", "student-01", "student-02"]
+
+
+def test_the_roster_is_searched_by_student_and_by_note(rows, show):
+    page = show(render_index([*rows, rows[2].model_copy(update={"student": "élève-04"})]))
+    page.get_by_role("searchbox").fill("ELEVE")
+    assert roster(page) == ["élève-04"]
+    page.get_by_role("searchbox").fill("pdf")
+    assert roster(page) == ["student-02"]
+    assert page.inner_text("output") == "1 of 4"
+
+
+def test_the_roster_links_to_a_report_whatever_the_id(result, show, tmp_path):
+    odd = result.model_copy(update={"student": "学生 #1?50%"})
+    folder = tmp_path / "students" / odd.student
+    folder.mkdir(parents=True)
+    (folder / "report.html").write_text(render(odd), encoding="utf-8")
+    page = show(render_index([Row.of(odd)]))
+    page.click("#roster tbody a")
+    assert page.inner_text("#score") == "4 / 10"
