@@ -46,7 +46,8 @@ def _inside(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 def _add_outlying(side: Tree, files: Mapping[str, bytes], folders: list[str]) -> list[str]:
     """Nothing can lie above the working directory, so such files are moved down into it."""
-    moved, lost = [], []
+    moved: list[str] = []
+    lost: list[str] = []
     for name, data in files.items():
         if name.startswith(tuple(folders)):
             continue

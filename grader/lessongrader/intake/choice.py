@@ -4,18 +4,14 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 
-from lessongrader.errors import UngradableError
 from lessongrader.intake import limits
 from lessongrader.intake.imports import used_by_others
-from lessongrader.intake.programs import is_notebook, is_program, read_program
+from lessongrader.intake.programs import code_of, is_notebook, is_program, read_programs
 from lessongrader.intake.submission import Submission
 from lessongrader.intake.text import listed
 
-_TOOLING = re.compile(
-    r"(?:^|/)(?:__init__|setup|conftest|noxfile|autograder|test_[^/]*|[^/]*_test)\.py$"
-    r"|(?:^|/)tests?/[^/]*\.py$",
-    re.IGNORECASE,
-)
+_PACKAGING = {"__init__.py", "setup.py", "conftest.py", "noxfile.py", "autograder.py"}
+_UNIT_TEST = re.compile(rb"def test|import (?:pytest|unittest)")
 _DRAFT = re.compile(r"(?<![a-z])(?:old|backups?|bak|drafts?|checkpoint)(?![a-z])", re.IGNORECASE)
 
 
@@ -31,9 +27,9 @@ def choose(files: Mapping[str, bytes]) -> tuple[list[Submission], list[str]]:
             notes.append(f"Not run ({reason}): {listed(dropped)}.")
             names[:] = [name for name in names if not unwanted(name)]
 
-    set_aside(_TOOLING.search, "tests or packaging")
-    programs, faults = _read_all({name: files[name] for name in names})
-    code = {name: _code(programs[name]) if name in programs else "" for name in names}
+    set_aside(lambda name: _is_tooling(name, files[name]), "tests or packaging")
+    programs, faults = read_programs({name: files[name] for name in names})
+    code = {name: code_of(programs[name]) if name in programs else "" for name in names}
     # A damaged notebook still shows its imports, and its helper must not be graded in its place.
     helpers = used_by_others(code | {name: _glimpse(files[name]) for name in faults})
     set_aside(helpers.__contains__, "another file imports or runs it")
@@ -50,27 +46,11 @@ def choose(files: Mapping[str, bytes]) -> tuple[list[Submission], list[str]]:
     return [programs[name] for name in names], notes
 
 
-def _read_all(
-    files: Mapping[str, bytes],
-) -> tuple[dict[str, Submission], dict[str, UngradableError]]:
-    programs, faults, size, cells = {}, {}, 0, 0
-    for name, data in files.items():
-        try:
-            programs[name] = program = read_program(name, data)
-        except limits.LimitError:
-            raise
-        except UngradableError as fault:
-            faults[name] = fault
-            continue
-        size += sum(len(cell.source) for cell in program.cells if cell.kind == "code")
-        cells += max(len(program.cells), len(program.steps))
-        limits.check_size("The code in the hand-in", size, limits.CODE_BYTES)
-        limits.check_count("The hand-in", cells, limits.STEPS, "cells and statements")
-    return programs, faults
-
-
-def _code(program: Submission) -> str:
-    return "\n".join(step.source for step in program.steps)
+def _is_tooling(name: str, data: bytes) -> bool:
+    path = PurePosixPath(name.lower())
+    # The name is not enough: mnist_test.py may well be the work.
+    named_as_test = path.match("test*.py") or path.match("*_test.py")
+    return path.name in _PACKAGING or (named_as_test and bool(_UNIT_TEST.search(data)))
 
 
 def _glimpse(data: bytes) -> str:

@@ -43,7 +43,8 @@ class Contents(ExitStack):
 
 def _read_file(entry: Entry) -> bytes:
     # The file may have been swapped for a link or a pipe since it was listed.
-    with open(os.open(entry.location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    descriptor = os.open(entry.location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    with os.fdopen(descriptor, "rb") as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise UngradableError(f"{entry.name} is not a plain file.")
         return file.read(entry.size)

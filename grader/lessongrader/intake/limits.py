@@ -7,6 +7,7 @@ MB = 2**20
 HAND_IN_BYTES = 512 * MB  # archives and their contents both count, since both are in memory
 NOTEBOOK_BYTES = 64 * MB
 CODE_BYTES = 4 * MB
+CODE_LINES = 200_000
 FILES = 20_000
 ZIP_ENTRIES = 200_000  # litter included: a zipped virtual environment has tens of thousands
 ZIP_DEPTH = 5
@@ -30,3 +31,8 @@ def check_size(what: str, size: int, limit: int) -> None:
 def check_count(what: str, count: int, limit: int, things: str) -> None:
     if count > limit:
         raise LimitError(f"{what} has too many {things}: the limit is {limit:,}.")
+
+
+def check_code(what: str, size: int, lines: int) -> None:
+    check_size(what, size, CODE_BYTES)
+    check_count(what, lines, CODE_LINES, "lines")

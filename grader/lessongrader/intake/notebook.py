@@ -31,8 +31,8 @@ def read_notebook(name: str, data: bytes) -> Submission:
     _require_python(name, document)
     limits.check_count(name, len(stored), limits.STEPS, "cells")
     cells = [_cell(name, number, cell) for number, cell in enumerate(stored, 1)]
-    code_size = sum(len(cell.source) for cell in cells if cell.kind == "code")
-    limits.check_size(f"The code in {name}", code_size, limits.CODE_BYTES)
+    code = "\n".join(cell.source for cell in cells if cell.kind == "code")
+    limits.check_code(f"The code in {name}", len(code), code.count("\n"))
     return Submission(
         name=name,
         kind="notebook",

@@ -1,8 +1,10 @@
 """Tells notebooks and scripts from other files, and reads either."""
 
 import re
+from collections.abc import Mapping
 
 from lessongrader.errors import UngradableError
+from lessongrader.intake import limits
 from lessongrader.intake.notebook import read_notebook
 from lessongrader.intake.script import read_script
 from lessongrader.intake.submission import Submission
@@ -20,7 +22,33 @@ def is_program(name: str) -> bool:
     return is_notebook(name) or name.lower().endswith(".py")
 
 
-def read_program(name: str, data: bytes) -> Submission:
+def code_of(program: Submission) -> str:
+    return "\n".join(cell.source for cell in program.cells if cell.kind == "code")
+
+
+def read_programs(
+    files: Mapping[str, bytes],
+) -> tuple[dict[str, Submission], dict[str, UngradableError]]:
+    """Those that can be read, and the fault of each of the others. All share the limits."""
+    programs, faults = {}, {}
+    size = lines = cells = 0
+    for name, data in files.items():
+        try:
+            programs[name] = program = _read_program(name, data)
+        except limits.LimitError:
+            raise
+        except UngradableError as fault:
+            faults[name] = fault
+            continue
+        code = code_of(program)
+        size, lines = size + len(code), lines + code.count("\n")
+        cells += max(len(program.cells), len(program.steps))
+        limits.check_code("The code in the hand-in", size, lines)
+        limits.check_count("The hand-in", cells, limits.STEPS, "cells and statements")
+    return programs, faults
+
+
+def _read_program(name: str, data: bytes) -> Submission:
     if not data.strip():
         raise UngradableError(f"{name} is empty.")
     # A notebook renamed to .py is one valid statement that does nothing: it would score 0.

@@ -46,4 +46,4 @@ def _docstrings(found: Outline) -> Iterator[tuple[int, str]]:
             # Escapes stay as typed: a backslash in an answer is far more often LaTeX.
             literal = line.first_token.lstrip("rRuU")
             quotes = 3 if literal.startswith(('"""', "'''")) else 1
-            yield line.first_row, inspect.cleandoc(literal[quotes:-quotes].strip("\n")).strip()
+            yield line.first_row, inspect.cleandoc(literal[quotes:-quotes].strip())

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from lessongrader.intake import limits
 from lessongrader.intake.imports import modules_used
-from lessongrader.intake.programs import is_notebook, is_program
+from lessongrader.intake.programs import code_of, is_notebook, is_program, read_programs
 from lessongrader.intake.tree import Tree
 
-_NUMBERED = re.compile(r"(?P<stem>[^/]+)-\d{1,2}(?P<extension>\.\w+)")
+_NUMBERED = re.compile(r"(?P<stem>[^/]+)-(?P<number>\d{1,2})(?P<extension>\.\w+)")
 
 
 def undo_canvas_renames(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -16,18 +15,20 @@ def undo_canvas_renames(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
     A student may have meant the number, so a name is restored only if the code asks for it.
     """
-    programs = b"\n".join(data for name, data in files.items() if is_program(name))
-    # Escaped line ends are undone so that the same patterns serve a notebook's JSON.
-    code = programs[: limits.NOTEBOOK_BYTES].decode(errors="replace").replace("\\n", "\n")
-    wanted = {f"{module}.py" for module in modules_used(code.replace('["', '\n"'))}
-    wanted.update(re.findall(r"(?<![\w.-])[\w.-]++", code.lower()))
+    numbered = [
+        match for name in files if not is_notebook(name) and (match := _NUMBERED.fullmatch(name))
+    ]
+    if not numbered:
+        return dict(files)
+    programs, _ = read_programs({name: data for name, data in files.items() if is_program(name)})
+    code = "\n".join(map(code_of, programs.values())).lower()
+    wanted = {*re.findall(r"[\w.-]+", code), *(f"{module}.py" for module in modules_used(code))}
     tree = Tree()
     for name, data in files.items():
         tree.add(name, data)
-    for name in sorted(files, key=lambda name: (len(name), name), reverse=True):
-        if (match := _NUMBERED.fullmatch(name)) and not is_notebook(name):
-            original = match["stem"] + match["extension"]
-            is_asked_for = original.lower() in wanted and name.lower() not in wanted
-            if is_asked_for and tree.add(original, files[name]):
-                del tree.files[name]
+    for match in sorted(numbered, key=lambda match: -int(match["number"])):
+        name, original = match[0], match["stem"] + match["extension"]
+        is_asked_for = original.lower() in wanted and name.lower() not in wanted
+        if is_asked_for and tree.add(original, files[name]):
+            del tree.files[name]
     return tree.files

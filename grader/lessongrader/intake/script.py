@@ -21,6 +21,7 @@ def read_script(name: str, data: bytes) -> Submission:
         raise UngradableError(
             f"{name} is not text in an encoding that Python accepts: save it as UTF-8."
         ) from error
+    limits.check_code(name, len(source), source.count("\n"))
     found = outline(source, name)
     statements = [
         lines for lines in _statements(found.lines) if len(lines) > 1 or not lines[0].is_string

@@ -28,6 +28,7 @@ _RECEIPT_NAME = re.compile(r"^Name: (?P<name>.*) \((?P<user>[^()\n]+)\)\s*$", re
 _RECEIPT_FILE = re.compile(r"Original filename: (.+)\n\s*Filename: (.+)")
 _RECEIPT_BYTES = 2**16
 _LONGEST_NAME = 1024
+_TEXT_IGNORED = "The text entered on the course site was not read, only the files."
 _ONLY_TEXT = "Only a text entry or a link was handed in, with no notebook or script."
 
 
@@ -40,12 +41,11 @@ class _Upload(NamedTuple):
     def contents(self, file: str | None) -> list[Entry]:
         """The entries as the student named them: under `file`, if the site's name held one."""
         start = (file,) if file else ()
-        if file and is_litter(file):
-            return []
+        littered = bool(file and is_litter(file))
         return [
             entry.renamed(*(*start, *entry.parts[1:]) or entry.parts)
             for entry in self.entries
-            if entry.kind != "folder"
+            if entry.kind == "escaping" or not (littered or entry.kind == "folder")
         ]
 
 
@@ -91,6 +91,7 @@ def _canvas(students: _Students) -> list[HandIn]:
                 feedback_prefix=last[0][: last.start("file")],
                 late=any(u.match["late"] or u.match["late_anon"] for u in uploads),
                 entries=tuple(e for u in files for e in u.contents(u.match["file"])),
+                notes=(_TEXT_IGNORED,) if 0 < len(files) < len(uploads) else (),
                 problem=None if files else _ONLY_TEXT,
             )
         )
@@ -113,6 +114,7 @@ def _moodle(students: _Students) -> list[HandIn]:
                     f"{first[0]}/" if is_folder else f"{first['student']}_assignsubmission_file_"
                 ),
                 entries=tuple(e for u in files for e in u.contents(u.match["file"])),
+                notes=(_TEXT_IGNORED,) if 0 < len(files) < len(uploads) else (),
                 problem=None if files else _ONLY_TEXT,
             )
         )
@@ -121,7 +123,7 @@ def _moodle(students: _Students) -> list[HandIn]:
 
 def _blackboard(students: _Students) -> list[HandIn]:
     # Titles and user names may both hold underscores; the title is what all students share.
-    title = os.path.commonprefix(list(students)).rpartition("_")[0]
+    title = os.path.commonprefix(list(students)).rpartition("_")[0]  # noqa: RUF071
     with Contents() as contents:
         return [
             _blackboard_student(head.removeprefix(f"{title}_"), uploads, contents)

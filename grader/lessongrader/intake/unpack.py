@@ -87,7 +87,7 @@ class _Unpacker:
             if beside_program and not holds_work:
                 return  # data, which the program opens for itself
             inner = self.load(entries, archive, depth)
-        if holds_work and not beside_program:
+        if not beside_program and (holds_work or not inner):
             del tree.files[name]
         path = PurePosixPath(name)
         fits = all(tree.has_room(str(path.parent / member)) for member in inner)
