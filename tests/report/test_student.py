@@ -26,7 +26,7 @@ def test_a_check_gives_its_outcome_measurement_reason_and_hint(result, parse):
 def test_a_charged_mistake_is_told_by_its_check_and_the_rest_are_advice(result, parse):
     body = parse(render(result)).text.partition("See the check")[2]
     assert body.count("pixels from 0 to 255") == 1
-    assert "Advice cost no points Training went on too long" in body
+    assert "Advice no points lost Training went on too long" in body
 
 
 def test_undecided_and_unverified_checks_are_explained(result, parse):

@@ -12,7 +12,7 @@ from lessongrader.result.model import Measurement
 
 # A chart is as wide as a phone, so its labels are never scaled down by much.
 WIDTH = 360
-_RIGHT, _TOP, _BOTTOM = 338, 24, 196
+_RIGHT, _TOP, _BOTTOM = 330, 24, 196
 _CHARACTER = 6.4  # the width of one character of a label
 _FEW = 12  # a line with no more points than this has each one marked
 

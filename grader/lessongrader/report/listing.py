@@ -14,7 +14,7 @@ from lessongrader.result.model import Located, ShownCell
 
 # Lexing is the slow part of a report, and quadratic on some long lines. Beyond these sizes, in
 # characters, code is still shown in full, but in one colour.
-_HIGHLIGHT_BUDGET = 60_000
+_HIGHLIGHT_BUDGET = 24_000
 _LONGEST_LINE = 1_000
 
 _CONTEXT = 1  # lines on either side of the one that an excerpt is about
