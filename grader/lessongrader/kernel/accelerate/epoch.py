@@ -1,0 +1,97 @@
+"""The batches that Keras would draw from arrays, without its `tf.data` pipeline."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+from keras.src import tree
+from keras.src.trainers.data_adapters import array_slicing
+from keras.src.trainers.data_adapters.array_data_adapter import ArrayDataAdapter
+
+Tensors = list[Any]
+
+
+class Epoch:
+    """One pass over in-memory columns (inputs, targets, weights); the same in every epoch."""
+
+    def __init__(self, adapter: Any, structure: Any, columns: Tensors) -> None:
+        self.structure = structure
+        self.columns = columns
+        self.rows = int(adapter._num_samples)
+        self.batch_size = int(adapter.batch_size)
+        self.full_batches, self.remainder = divmod(self.rows, self.batch_size)
+        self.batches = self.full_batches + bool(self.remainder)
+        self._shuffled = bool(adapter._shuffle)
+        self._order = np.arange(self.rows, dtype=np.int64)
+        if self._shuffled:
+            # Keras seeds its shuffle with the epoch number as it stands when the pipeline is
+            # traced, so one permutation serves the whole fit.
+            self._order = adapter._tf_shuffle(tf.constant(self._order)).numpy()
+        self._closing: dict[int, Tensors] = {}
+        self._layout = (
+            repr(structure),
+            *((column.dtype, column._shape_tuple()[1:]) for column in columns),
+        )
+
+    @classmethod
+    def of(cls, adapter: Any) -> Self | None:
+        """The adapter's data, or None for all but dense numeric arrays in whole-row order."""
+        if (
+            type(adapter) is not ArrayDataAdapter
+            or not isinstance(adapter.batch_size, int | np.integer)
+            or min(adapter.batch_size, adapter._num_samples) < 1
+            or not isinstance(adapter._shuffle, bool)
+        ):
+            return None
+        try:
+            arrays = array_slicing.convert_to_sliceable(adapter._inputs, "tensorflow")
+            arrays = tree.lists_to_tuples(arrays)
+            if not _is_dense(arrays):
+                return None
+            columns = [tf.convert_to_tensor(array) for array in tf.nest.flatten(arrays)]
+        except (TypeError, ValueError):
+            return None  # Keras's own pipeline will raise the error that the student should see.
+        return cls(adapter, tf.nest.map_structure(lambda _: 0, arrays), columns)
+
+    @cached_property
+    def full_batch_rows(self) -> Any:
+        """Row numbers, shaped (full batches, batch size)."""
+        return tf.constant(self._order[: self.rows - self.remainder].reshape(-1, self.batch_size))
+
+    def batch(self, index: int) -> Tensors:
+        if self.batches == 1 and not self._shuffled:
+            return self.columns
+        if index in self._closing:
+            return self._closing[index]
+        rows = tf.constant(self._order[index * self.batch_size : (index + 1) * self.batch_size])
+        batch = [tf.raw_ops.GatherV2(params=part, indices=rows, axis=0) for part in self.columns]
+        if index >= self.full_batches - 1:  # These run outside the loop, in every epoch.
+            self._closing[index] = batch
+        return batch
+
+    def signature(self, index: int) -> tuple[Any, ...]:
+        """Equal for batches that `tf.function` cannot tell apart."""
+        return (self.batch_size if index < self.full_batches else self.remainder, self._layout)
+
+    def nested(self, index: int) -> Any:
+        """A batch as a Keras step receives it."""
+        return tf.nest.pack_sequence_as(self.structure, self.batch(index))
+
+    def spans(self, limit: int | None) -> Iterator[range]:
+        """The runs of equally sized batches among the first `limit`."""
+        indices = range(self.batches)[:limit]
+        return filter(None, (indices[: self.full_batches], indices[self.full_batches :]))
+
+    def __next__(self) -> Self:
+        """`predict` pulls its batch from the iterator before it calls the step."""
+        return self
+
+
+def _is_dense(arrays: Any) -> bool:
+    if type(arrays) in (tuple, dict):
+        return all(map(_is_dense, arrays.values() if isinstance(arrays, dict) else arrays))
+    if isinstance(arrays, tf.Tensor):
+        return bool(arrays.dtype.is_numeric or arrays.dtype.is_bool)
+    return type(arrays) is np.ndarray and arrays.dtype.kind in "biuf"

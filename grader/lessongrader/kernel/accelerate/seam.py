@@ -1,0 +1,125 @@
+"""Patches Keras so that its own loops see an epoch over arrays as a single step.
+
+Keras stays in charge of arguments, callbacks, validation and the progress bar.
+"""
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
+from keras.src.callbacks.callback_list import CallbackList
+from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
+from keras.src.trainers.epoch_iterator import EpochIterator
+
+from lessongrader.kernel.accelerate.eligibility import may_accelerate, versions_are_tested
+from lessongrader.kernel.accelerate.epoch import Epoch
+from lessongrader.kernel.accelerate.steps import Kind, Step
+from lessongrader.kernel.accelerate.traces import forget_shared
+
+Method = Callable[..., Any]
+
+# Keras builds its iterators without saying for which model or callbacks.
+_accelerating = ContextVar("accelerating", default=False)
+_patches = contextlib.ExitStack()
+
+
+def install() -> None:
+    """Accelerate `fit`, `evaluate` and `predict`, unless this Keras or TensorFlow is untested."""
+    uninstall()
+    if not versions_are_tested():
+        return
+    _patch(Trainer, "fit", _deciding, Kind.TRAIN, Kind.TEST)
+    _patch(Trainer, "evaluate", _deciding, Kind.TEST)
+    _patch(Trainer, "predict", _deciding, Kind.PREDICT)
+    for kind in Kind:
+        _patch(Trainer, f"make_{kind}_function", _making_steps, kind)
+    _patch(TFEpochIterator, "__init__", _without_pipeline)
+    _patch(TFEpochIterator, "_enumerate_iterator", _in_one_step)
+    _patch(CallbackList, "_configure_async_dispatch", _without_threads)
+
+
+def uninstall() -> None:
+    """Restore stock Keras. Models that were accelerated keep working."""
+    _patches.close()
+    forget_shared()
+
+
+def _patch(owner: type, name: str, wrap: Callable[..., Method], *arguments: Any) -> None:
+    stock = getattr(owner, name)
+    if name in vars(owner):
+        _patches.callback(setattr, owner, name, stock)
+    else:
+        _patches.callback(delattr, owner, name)
+    setattr(owner, name, functools.wraps(stock)(wrap(stock, *arguments)))
+
+
+def _deciding(stock: Method, *kinds: Kind) -> Method:
+    position = list(inspect.signature(stock).parameters).index("callbacks") - 1
+
+    def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("_use_cached_eval_dataset"):  # Validation: `fit` has decided already.
+            return stock(self, *args, **kwargs)
+        callbacks = args[position] if len(args) > position else kwargs.get("callbacks")
+        token = _accelerating.set(may_accelerate(self, kinds, callbacks))
+        try:
+            return stock(self, *args, **kwargs)
+        finally:
+            _accelerating.reset(token)
+
+    return call
+
+
+def _making_steps(stock: Method, kind: Kind) -> Method:
+    attribute = f"{kind}_function"
+
+    def make(self: Any, force: bool = False) -> Any:
+        before = getattr(self, attribute)
+        result = stock(self, force)
+        if (function := getattr(self, attribute)) is not before:
+            setattr(self, attribute, Step(self, kind, function))
+        return result
+
+    return make
+
+
+def _without_pipeline(stock: Method) -> Method:
+    def init(self: Any, distribute_strategy: Any = None, *args: Any, **kwargs: Any) -> None:
+        self._whole_epoch = None
+        # Making an adapter for a generator consumes items, so only arrays may be looked at twice.
+        if _accelerating.get() and not args and _holds_arrays(kwargs):
+            EpochIterator.__init__(self, **kwargs)
+            if self.steps_per_epoch is None:
+                self._whole_epoch = Epoch.of(self.data_adapter)
+        if self._whole_epoch is None:
+            stock(self, distribute_strategy, *args, **kwargs)
+
+    return init
+
+
+def _holds_arrays(arguments: dict[str, Any]) -> bool:
+    return bool(can_convert_arrays([arguments.get(name) for name in ("x", "y", "sample_weight")]))
+
+
+def _in_one_step(stock: Method) -> Method:
+    def enumerate_iterator(self: Any) -> Iterator[Any]:
+        epoch = getattr(self, "_whole_epoch", None)
+        steps: Iterator[Any] = (
+            stock(self) if epoch is None else iter([(0, epoch.batches - 1, epoch)])
+        )
+        return steps
+
+    return enumerate_iterator
+
+
+def _without_threads(stock: Method) -> Method:
+    """Keras starts a thread to overlap batch callbacks with the next batch; there is none."""
+
+    def configure(self: Any, callbacks: Any) -> None:
+        if not _accelerating.get():
+            stock(self, callbacks)
+
+    return configure

@@ -1,0 +1,86 @@
+"""A model's train, test or predict function that also accepts a whole epoch."""
+
+import inspect
+from enum import StrEnum
+from typing import Any
+
+import tensorflow as tf
+from keras.src.backend.tensorflow.trainer import potentially_ragged_concat
+
+from lessongrader.kernel.accelerate.epoch import Epoch
+from lessongrader.kernel.accelerate.traces import find_trace, graph_of
+
+
+class Kind(StrEnum):
+    TRAIN = "train"
+    TEST = "test"
+    PREDICT = "predict"
+
+
+_SCORING = ("_compile_loss", "_compile_metrics", "_loss_tracker")
+_PARTS = {Kind.TRAIN: ("optimizer", *_SCORING), Kind.TEST: _SCORING, Kind.PREDICT: ()}
+_STOP_FLAG = {
+    Kind.TRAIN: "stop_training",
+    Kind.TEST: "stop_evaluating",
+    Kind.PREDICT: "stop_predicting",
+}
+
+
+class Step:
+    """Stands in for Keras's function, and hands it everything but an `Epoch`."""
+
+    def __init__(self, model: Any, kind: Kind, stock: Any) -> None:
+        self._model = model
+        self._kind = kind
+        self._stock = stock
+        self._function = stock
+        if kind is not Kind.PREDICT:
+            wrapper = inspect.getclosurevars(stock).nonlocals["one_step_on_data"]
+            self._function = wrapper.__wrapped__
+        self._traces: dict[Any, Any] = {}
+
+    def __call__(self, data: Any) -> Any:
+        epoch = data[0] if self._kind is Kind.PREDICT and isinstance(data, list) else data
+        if not isinstance(epoch, Epoch):
+            return self._stock(data)
+        # Keras looks at the flag only after a batch, so one runs even if it is already set.
+        limit = 1 if getattr(self._model, _STOP_FLAG[self._kind]) else None
+        results = [result for span in epoch.spans(limit) for result in self._run(epoch, span)]
+        if self._kind is not Kind.PREDICT or len(results) == 1:
+            return results[-1]
+        return tf.nest.map_structure(lambda *batches: _concatenate(batches), *results)
+
+    def _run(self, epoch: Epoch, span: range) -> list[Any]:
+        """Results for a span of equally sized batches; only predictions are kept for each."""
+        results = []
+        while span and (concrete := self._trace(epoch, span[0])) is None:
+            results.append(self._stock([epoch.nested(span[0])]))
+            span = span[1:]
+        if not span:
+            return results
+        graph, captures = graph_of(concrete), concrete.captured_inputs
+        if self._kind is not Kind.PREDICT:
+            return [graph.pack(graph.run(epoch, span, captures))]
+        return results + [graph.pack(graph.call(epoch.batch(index), captures)) for index in span]
+
+    def _trace(self, epoch: Epoch, index: int) -> Any | None:
+        # A callback may have recompiled the model to run eagerly.
+        if not isinstance(self._function, tf.types.experimental.PolymorphicFunction):
+            return None
+        if self._function._jit_compile:
+            return None
+        key = (epoch.signature(index), len(self._function._function_cache))
+        if self._traces.get(key) is None:
+            batch = epoch.nested(index)
+            data = [batch] if self._kind is Kind.PREDICT else batch
+            self._traces[key] = find_trace(self._model, _PARTS[self._kind], self._function, data)
+        return self._traces[key]
+
+
+def _concatenate(batches: tuple[Any, ...]) -> Any:
+    """Keras's own concatenation runs several ops a batch to learn what the shapes already say."""
+    if isinstance(batches[0], tf.Tensor):
+        shapes = [batch._shape_tuple() for batch in batches]
+        if all(shape and shape[1:] == shapes[0][1:] for shape in shapes):
+            return tf.concat(batches, axis=0)
+    return potentially_ragged_concat(list(batches))
