@@ -1,1 +1,31 @@
-"""Grades deep-learning coursework by what the code really did."""
+"""Grades deep-learning coursework by what the code really did.
+
+>>> import lessongrader
+>>> lessongrader.grade("answer.ipynb", "fashion-mnist", "feedback").score  # doctest: +SKIP
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lessongrader.errors import LessongraderError, UsageError
+    from lessongrader.pipeline.grading import Options, batch, grade
+    from lessongrader.result.model import Result
+    from lessongrader.result.row import Row
+
+__all__ = ["LessongraderError", "Options", "Result", "Row", "UsageError", "batch", "grade"]
+
+_HOMES = {
+    "errors": ("LessongraderError", "UsageError"),
+    "pipeline.grading": ("Options", "batch", "grade"),
+    "result.model": ("Result",),
+    "result.row": ("Row",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that `--help` answers at once."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,3 +7,8 @@ _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
 TEMPLATES = ROOT / "reports"
 SAMPLE_CLASS = ROOT / "fixtures" / "submissions" / "demo"
+
+
+def sample_assignment() -> str:
+    """What the sample class answers."""
+    return SAMPLE_CLASS.with_suffix(".txt").read_text().strip()

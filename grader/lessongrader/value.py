@@ -14,3 +14,10 @@ class Value(BaseModel):
         ser_json_bytes="base64",
         val_json_bytes="base64",
     )
+
+
+def build_all(base: type[Value] = Value) -> None:
+    """Validators are built on first use, for a quick start. A fork server builds them up front."""
+    for kind in base.__subclasses__():
+        kind.model_rebuild()
+        build_all(kind)

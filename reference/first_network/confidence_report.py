@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 SEED = 42
+DATASET = "mnist"
 EPOCHS = 5
 BATCH_SIZE = 64
 VALIDATION_SHARE = 0.1
@@ -30,7 +31,7 @@ def prepare(pixels: np.ndarray) -> np.ndarray:
     return pixels.reshape(-1, 784).astype("float32") / 255
 
 
-(images, labels), (test_images, y_test) = keras.datasets.mnist.load_data()
+(images, labels), (test_images, y_test) = getattr(keras.datasets, DATASET).load_data()
 
 order = np.arange(len(images))
 if SHUFFLE_SPLIT:

@@ -133,4 +133,5 @@ class Result(Value):
     cells: tuple[ShownCell, ...] = ()
     versions: dict[str, str] = {}
     seconds: dict[str, float] = {}  # by stage
+    peak_memory_mb: int = 0  # private to the run
     from_cache: bool = False

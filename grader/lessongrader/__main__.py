@@ -1,0 +1,3 @@
+from lessongrader.cli import main
+
+main()

@@ -1,0 +1,134 @@
+"""Derives an exercise's bands from real runs of its reference and of legitimate variants."""
+
+import json
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+from lessongrader import atomic, versions
+from lessongrader.course.bands import Band, Calibration, Envelope
+from lessongrader.course.catalog import Exercise
+from lessongrader.errors import LessongraderError, UsageError
+from lessongrader.intake.handin import HandIn
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.grading import Grader, Progress
+from lessongrader.pipeline.job import Job, Reply
+from lessongrader.result.model import Outcome
+from lessongrader.run.scratch import scratch_folder
+
+FALSE_FAILURE_RATE = 0.001  # for a right answer, over all of an exercise's bands together
+FIRST_SEED = 1000  # calibration counts up from here; `verify --seeds` stays below
+
+
+def with_constants(exercise: Exercise, constants: dict[str, object]) -> str:
+    """The reference, with other values for some of its top-level constants."""
+    source = exercise.reference.read_text(encoding="utf-8-sig")
+    for name, value in constants.items():
+        pattern = re.compile(rf"^{re.escape(name)}\b[^=\n]*=.*$", re.MULTILINE)
+        source, found = pattern.subn(lambda _: f"{name} = {value!r}", source, count=1)  # noqa: B023
+        if not found and name != "SEED":
+            raise UsageError(
+                f"{exercise.reference}: add a top-level line `{name} = ...`, which exercise.toml varies."
+            )
+    return source
+
+
+def reference_job(
+    grader: Grader, exercise: Exercise, where: Path, seed: int, **constants: object
+) -> Job:
+    script = where / exercise.name / f"seed-{seed}.py"
+    script.parent.mkdir(exist_ok=True)
+    script.write_text(with_constants(exercise, {"SEED": seed, **constants}), encoding="utf-8")
+    assignment = grader.course.assignment(exercise.name)
+    return grader.job(HandIn.of(script), assignment, script.with_suffix(""), seed)
+
+
+def variants(exercise: Exercise, runs: int) -> Iterator[dict[str, object]]:
+    """Each value of each choice is used equally often, in seeded combinations."""
+    shuffler, columns = random.Random(exercise.name), {}
+    for name, values in exercise.settings.variants.items():
+        columns[name] = [values[run % len(values)] for run in range(runs)]
+        shuffler.shuffle(columns[name])
+    return ({name: column[run] for name, column in columns.items()} for run in range(runs))
+
+
+def band(samples: Sequence[float], rate: float) -> Band:
+    """A prediction interval: one more run falls below it, or above it, with the chance `rate`.
+
+    Positive figures are taken on a log scale, on which losses and ratios are closer to normal.
+    """
+    values = np.asarray(samples, np.float64)
+    positive = bool((values > 0).all())
+    scaled = np.log(values) if positive else values
+    room = stats.t.isf(rate, len(values) - 1) * scaled.std(ddof=1) * np.sqrt(1 + 1 / len(values))
+    ends = scaled.mean() + np.array([-room, room])
+    low, high = np.exp(ends) if positive else ends
+    figures = {
+        "low": min(low, values.min()),
+        "high": max(high, values.max()),
+        "mean": values.mean(),
+        "deviation": values.std(ddof=1),
+    }
+    return Band(samples=len(values), **{name: float(f"{v:.5g}") for name, v in figures.items()})
+
+
+def _envelope(curves: Sequence[Sequence[float]]) -> Envelope:
+    epochs = [[v for v in epoch if v is not None] for epoch in zip_longest(*curves)]
+    epochs = [epoch for epoch in epochs if len(epoch) >= min(3, len(curves))]
+    return Envelope(low=[round(min(e), 4) for e in epochs], high=[round(max(e), 4) for e in epochs])
+
+
+def _calibration(replies: Sequence[Reply]) -> Calibration:
+    samples: dict[str, list[float]] = defaultdict(list)
+    curves = defaultdict(list)
+    for reply in replies:
+        for name, values in reply.samples.items():
+            samples[name] += values
+        for name, values in reply.curves.items():
+            curves[name].append(values)
+    rate = FALSE_FAILURE_RATE / max(1, len(samples))
+    return Calibration(
+        runs=len(replies),
+        false_failure_rate=FALSE_FAILURE_RATE,
+        versions=versions.libraries(),
+        bands={name: band(sorted(values), rate) for name, values in sorted(samples.items())},
+        curves={name: _envelope(values) for name, values in sorted(curves.items())},
+    )
+
+
+def calibrate(
+    grader: Grader, exercises: Sequence[Exercise], runs: int, progress: Progress
+) -> dict[Exercise, Calibration]:
+    """Writes each exercise's `bands.json`. Exercises whose checks use no band are left out."""
+    exercises = [each for each in exercises if "bands[" in each.checks.read_text(encoding="utf-8")]
+    replies: dict[str, list[Reply]] = defaultdict(list)
+    with scratch_folder() as where:
+        jobs = [
+            reference_job(grader, exercise, where, seed, **constants).model_copy(
+                update={"calibrating": True}
+            )
+            for exercise in exercises
+            for seed, constants in enumerate(variants(exercise, runs), FIRST_SEED)
+        ]
+        for job, row, reply in grader.run(jobs, progress):
+            if row.score != row.max_score:
+                result = folder.read_result(job.out)
+                lost = [
+                    f"{c.id}: {c.message}" for c in result.checks if c.outcome is not Outcome.PASSED
+                ]
+                causes = [*(error.message for error in result.errors), *lost]
+                raise LessongraderError(
+                    f"The reference of {job.assignment} fails with {job.hand_in.id}: {causes[0]}"
+                )
+            replies[job.assignment].append(reply)
+    found = {exercise: _calibration(replies[exercise.name]) for exercise in exercises}
+    for exercise, calibration in found.items():
+        text = json.dumps(calibration.model_dump(), indent=1)
+        atomic.write(exercise.bands, re.sub(r"(?<=[\[\d,])\n +(?=[\d\]-])", "", text) + "\n")
+    return found

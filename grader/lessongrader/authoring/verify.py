@@ -1,0 +1,85 @@
+"""Tests an exercise's checks: right answers keep their marks, and wrong ones lose the right ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lessongrader.authoring.calibrate import reference_job
+from lessongrader.authoring.samples import Sample, samples
+from lessongrader.course.catalog import Exercise
+from lessongrader.intake.handin import HandIn
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.grading import Grader, Progress
+from lessongrader.pipeline.job import Job
+from lessongrader.result.model import Outcome, Result
+from lessongrader.run.scratch import scratch_folder
+
+
+@dataclass
+class Verification:
+    graded: int = 0
+    faults: list[str] = field(default_factory=list)
+
+
+def _named(result: Result, *outcomes: Outcome) -> dict[str, str]:
+    return {c.id.partition("/")[2]: c.message for c in result.checks if c.outcome in outcomes}
+
+
+def _faults(sample: Sample, result: Result, advice_counts: bool) -> Iterator[str]:
+    if result.score is None:
+        yield f"is {result.status}: {result.errors[0].message}"
+        return
+    if sample.earns_nothing:
+        yield from [f"earns {result.score:g} points"] * bool(result.score)
+        return
+    expected = sample.expected
+    mistakes = {m.id: m.message for m in result.mistakes if m.charged or advice_counts}
+    for verb, wanted, found in (
+        ("fail", expected.fails, _named(result, Outcome.FAILED, Outcome.PARTIAL)),
+        ("leave undecided", expected.undecided, _named(result, Outcome.UNDECIDED)),
+        ("be told of", expected.mistakes, mistakes),
+    ):
+        yield from (f"should {verb} {name}" for name in sorted(wanted - set(found)))
+        yield from (f"should not {verb} {n}: {found[n]}" for n in sorted(set(found) - wanted))
+    if not expected.fails and not expected.undecided and result.score < result.max_score:
+        yield f"gets {result.score:g} of {result.max_score:g}"
+        yield from (f"line {error.line}: {error.message[:300]}" for error in result.errors[:1])
+
+
+def verify(
+    grader: Grader, exercises: Sequence[Exercise], seeds: int, progress: Progress
+) -> dict[Exercise, Verification]:
+    """With `seeds`, the reference also runs on that many seeds that calibration never saw."""
+    report = {exercise: Verification() for exercise in exercises}
+    untested: dict[Exercise, set[str]] = defaultdict(set)
+    caught: dict[Exercise, set[str]] = defaultdict(set)
+    with scratch_folder() as where:
+        cases = {}
+        jobs: list[Job] = []
+        for exercise in exercises:
+            assignment = grader.course.assignment(exercise.name)
+            for sample in samples(exercise, where):
+                jobs.append(
+                    grader.job(HandIn.of(sample.path), assignment, where / "out" / str(len(jobs)))
+                )
+                cases[jobs[-1].out] = sample
+            for seed in range(1, seeds + 1):
+                jobs.append(reference_job(grader, exercise, where, seed))
+                cases[jobs[-1].out] = Sample(
+                    exercise, f"reference on seed {seed}", exercise.reference
+                )
+        for job, _, _ in grader.run(jobs, progress):
+            sample, result = cases[job.out], folder.read_result(job.out)
+            report[sample.exercise].graded += 1
+            faults = _faults(sample, result, advice_counts=not job.options.seed)
+            report[sample.exercise].faults += [f"{sample.name} {fault}" for fault in faults]
+            untested[sample.exercise] |= set(_named(result, *Outcome))
+            if not sample.earns_nothing:
+                caught[sample.exercise] |= set(_named(result, Outcome.FAILED, Outcome.PARTIAL))
+    for exercise, found in report.items():
+        never = sorted(untested[exercise] - caught[exercise])
+        found.faults = [
+            *sorted(found.faults),
+            *(f"no wrong submission makes {name} fail" for name in never),
+        ]
+    return report

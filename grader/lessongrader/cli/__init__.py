@@ -1,0 +1,28 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from lessongrader.cli import authors, grading
+from lessongrader.errors import LessongraderError
+
+app = typer.Typer(
+    help="Grades deep-learning coursework by what the code really did.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (grading, authors):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except (LessongraderError, OSError) as error:
+        from lessongrader.report.text import one_line
+
+        print(f"lessongrader: {one_line(str(error))}", file=sys.stderr)
+        sys.exit(getattr(error, "exit_code", LessongraderError.exit_code))

@@ -1,0 +1,68 @@
+"""`calibrate` and `verify`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lessongrader.cli import options as o
+from lessongrader.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from lessongrader.course.catalog import Course, Exercise
+
+app = typer.Typer()
+
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME]...", help="Lessons or exercises. By default, all."),
+]
+
+
+def _exercises(course: "Course", names: list[str] | None) -> list["Exercise"]:
+    found = (each for name in names or course.lessons for each in course.assignment(name).exercises)
+    return list(dict.fromkeys(found))
+
+
+@app.command()
+def calibrate(
+    names: Names = None,
+    runs: Annotated[int, typer.Option(min=5, help="Runs of the reference for each exercise.")] = 30,
+    jobs: o.Jobs = None,
+    course: o.CourseFolder = None,
+) -> None:
+    """Derive the accepted bands from runs of the reference and its variants."""
+    from lessongrader.authoring.calibrate import calibrate
+    from lessongrader.pipeline.grading import Grader, Options
+
+    grader = Grader(Options(jobs=jobs, course=course))
+    with progress_bar("Calibrating") as progress:
+        found = calibrate(grader, _exercises(grader.course, names), runs, progress)
+    for exercise, calibration in found.items():
+        typer.echo(f"{exercise.name}: {calibration.runs} runs, written to {exercise.bands}")
+        for name, band in calibration.bands.items():
+            typer.echo(f"  {name}: {band.low:.4g} to {band.high:.4g} (mean {band.mean:.4g})")
+
+
+@app.command()
+def verify(
+    names: Names = None,
+    seeds: Annotated[
+        int, typer.Option(min=0, max=999, help="Also run the reference on this many unseen seeds.")
+    ] = 0,
+    jobs: o.Jobs = None,
+    no_cache: o.NoCache = False,
+    course: o.CourseFolder = None,
+) -> None:
+    """Check that right answers get full marks, and that wrong ones fail the right checks."""
+    from lessongrader.authoring.verify import verify
+    from lessongrader.pipeline.grading import Grader, Options
+
+    grader = Grader(Options(jobs=jobs, cache=not no_cache, course=course))
+    with progress_bar("Verifying") as progress:
+        report = verify(grader, _exercises(grader.course, names), seeds, progress)
+    for exercise, found in report.items():
+        typer.echo(f"{exercise.name}: {found.graded} submissions, {'NOT ' * bool(found.faults)}ok")
+        for fault in found.faults:
+            typer.echo(f"  {fault}")
+    if any(found.faults for found in report.values()):
+        raise typer.Exit(1)

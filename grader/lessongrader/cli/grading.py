@@ -1,0 +1,125 @@
+"""`list`, `grade`, `batch` and `demo`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lessongrader
+from lessongrader import bundled, defaults
+from lessongrader.cli import options as o
+from lessongrader.cli.progress import progress_bar
+from lessongrader.errors import LessongraderError, UngradableError, UsageError
+
+if TYPE_CHECKING:
+    from lessongrader import Options
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_assignments(course: o.CourseFolder = None) -> None:
+    """Show the lessons and exercises that --assignment takes."""
+    from lessongrader.course.catalog import Course
+
+    found = Course(course)
+    for lesson, exercises in found.lessons.items():
+        typer.echo(f"{lesson:<22}{found.assignment(lesson).title}")
+        for exercise in exercises:
+            typer.echo(f"  {exercise.name:<20}{exercise.title}")
+
+
+@app.command()
+def grade(
+    path: Annotated[Path, typer.Argument(help="A notebook, a script, a folder or a zip.")],
+    assignment: o.AssignmentName,
+    out: o.Out = Path("feedback"),
+    min_score: Annotated[
+        str, typer.Option(metavar="POINTS|N%", help="Exit with 1 if the score is lower.")
+    ] = "0",
+    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
+    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
+    no_cache: o.NoCache = False,
+    no_accelerate: o.NoAccelerate = False,
+    unconfined: o.Unconfined = False,
+    course: o.CourseFolder = None,
+) -> None:
+    """Grade one submission: DIR/result.json and DIR/report.html."""
+    from rich.console import Console
+
+    from lessongrader.report.terminal import print_result
+
+    least = _number(min_score)
+    options = lessongrader.Options(
+        time_limit, memory_limit, not no_cache, not no_accelerate, not unconfined, course=course
+    )
+    with progress_bar("Grading"):
+        result = lessongrader.grade(path, assignment, out, options)
+    if result.status == "ungradable":
+        raise UngradableError(result.errors[0].message)
+    if result.score is None:
+        raise LessongraderError(result.errors[0].message)
+    print_result(Console(), result)
+    typer.echo(f"Report: {out / 'report.html'}")
+    if result.score < (least * result.max_score / 100 if "%" in min_score else least) - 1e-9:
+        raise typer.Exit(1)
+
+
+def _number(min_score: str) -> float:
+    try:
+        number = float(min_score.strip().removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise UsageError(f"--min-score takes points (8) or a percentage (80%), not {min_score!r}.")
+    return number
+
+
+@app.command()
+def batch(
+    path: Annotated[
+        Path, typer.Argument(help="A folder or zip of hand-ins, or a site's download.")
+    ],
+    assignment: o.AssignmentName,
+    out: o.Out = Path("graded"),
+    jobs: o.Jobs = None,
+    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
+    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
+    no_cache: o.NoCache = False,
+    no_accelerate: o.NoAccelerate = False,
+    unconfined: o.Unconfined = False,
+    course: o.CourseFolder = None,
+) -> None:
+    """Grade a class: DIR/grades.csv, DIR/index.html and DIR/students/."""
+    options = lessongrader.Options(
+        time_limit, memory_limit, not no_cache, not no_accelerate, not unconfined, jobs, course
+    )
+    _batch(path, assignment, out, options)
+
+
+@app.command()
+def demo(out: o.Out = Path("lessongrader-demo"), unconfined: o.Unconfined = False) -> None:
+    """Grade a small sample class, with real training."""
+    _batch(
+        bundled.SAMPLE_CLASS,
+        bundled.sample_assignment(),
+        out,
+        lessongrader.Options(confine=not unconfined),
+    )
+
+
+def _batch(path: Path, assignment: str, out: Path, options: "Options") -> None:
+    from rich.console import Console
+
+    from lessongrader.report.terminal import print_class
+
+    with progress_bar("Grading") as progress:
+        rows = lessongrader.batch(path, assignment, out, options, progress)
+    print_class(Console(), rows)
+    out = out.resolve()
+    typer.echo(f"Class page: {out / 'index.html'}")
+    typer.echo(f"Grades:     {out / 'grades.csv'}")
+    typer.echo(f"Reports:    {out / 'students'}")
+    if any(row.status == "grader-error" for row in rows):
+        raise typer.Exit(LessongraderError.exit_code)

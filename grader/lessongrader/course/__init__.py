@@ -1,0 +1,1 @@
+"""A course as it lies on disk: lessons, exercises, data sets and bands."""

@@ -1,0 +1,32 @@
+"""Accepted ranges, as `calibrate` stores them beside an exercise's checks."""
+
+from pathlib import Path
+
+from lessongrader.value import Value
+
+
+class Band(Value):
+    low: float
+    high: float
+    mean: float
+    deviation: float
+    samples: int
+
+
+class Envelope(Value):
+    """The lowest and the highest value that a curve took in each epoch, over all runs."""
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+
+class Calibration(Value):
+    runs: int = 0
+    false_failure_rate: float = 0
+    versions: dict[str, str] = {}
+    bands: dict[str, Band] = {}
+    curves: dict[str, Envelope] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> "Calibration":
+        return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()

@@ -1,0 +1,147 @@
+"""Finds a course's lessons and exercises by name."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from lessongrader import bundled
+from lessongrader.course.settings import CourseSettings, DataSpec, ExerciseSettings, read_settings
+from lessongrader.errors import UsageError
+
+_QUESTION = re.compile(
+    r"^\*\*Question \((?P<points>[\d.]+) points?\)\.\*\*(?P<text>.+)", re.M | re.S
+)
+
+
+def _folder_name(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} must be a Markdown file in UTF-8: {error}.") from error
+
+
+def _heading(markdown: str) -> str:
+    return markdown.lstrip().partition("\n")[0].lstrip("# ").strip()
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    points: float
+
+
+@dataclass(frozen=True)
+class Exercise:
+    root: Path
+    lesson: str
+    name: str
+
+    def _under(self, top: str) -> Path:
+        return self.root / top / _folder_name(self.lesson) / _folder_name(self.name)
+
+    @property
+    def folder(self) -> Path:
+        return self._under("exercises")
+
+    @property
+    def checks(self) -> Path:
+        return self.folder / "checks.py"
+
+    @property
+    def bands(self) -> Path:
+        return self.folder / "bands.json"
+
+    @property
+    def reference(self) -> Path:
+        return self._under("reference").with_suffix(".py")
+
+    @property
+    def samples(self) -> Path:
+        """Holds `valid/` and `wrong.toml`, which `verify` grades."""
+        return self._under("fixtures/submissions")
+
+    @cached_property
+    def settings(self) -> ExerciseSettings:
+        return read_settings(self.folder / "exercise.toml", ExerciseSettings)
+
+    @cached_property
+    def task(self) -> str:
+        return _text(self.folder / "task.md")
+
+    @cached_property
+    def introduction(self) -> str:
+        """The text that the lesson's exercises share."""
+        return _text(self.folder.parent / "lesson.md")
+
+    @property
+    def title(self) -> str:
+        return _heading(self.task)
+
+    @property
+    def question(self) -> Question:
+        found = _QUESTION.search(self.task)
+        if not found:
+            raise UsageError(
+                f"{self.folder / 'task.md'}: end it with a paragraph like "
+                "`**Question (3 points).** Why ...?`"
+            )
+        return Question(found["text"].strip(), float(found["points"]))
+
+    @property
+    def probes(self) -> str:
+        path = self.folder / "probes.py"
+        return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What is graded in one go: a lesson, or a single exercise."""
+
+    name: str
+    title: str
+    exercises: tuple[Exercise, ...]
+
+    @property
+    def datasets(self) -> list[str]:
+        return sorted({name for each in self.exercises for name in each.settings.datasets})
+
+
+class Course:
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = (root or bundled.ROOT).resolve()
+        self.file = self.root / "exercises" / "course.toml"
+        settings = read_settings(self.file, CourseSettings)
+        self.datasets: dict[str, DataSpec] = {
+            name: spec.model_copy(update={"file": self.root / spec.file})
+            for name, spec in settings.datasets.items()
+        }
+        self.lessons = {
+            lesson: tuple(Exercise(self.root, lesson, name) for name in names)
+            for lesson, names in settings.lessons.items()
+            if names
+        }
+        self.exercises = {each.name: each for group in self.lessons.values() for each in group}
+
+    def assignment(self, name: str) -> Assignment:
+        key = name.strip().lower().replace("_", "-")
+        if exercises := self.lessons.get(key):
+            found = Assignment(key, _heading(exercises[0].introduction), exercises)
+        elif exercise := self.exercises.get(key):
+            found = Assignment(key, exercise.title, (exercise,))
+        else:
+            nearest = difflib.get_close_matches(key, [*self.lessons, *self.exercises], 1, cutoff=0)
+            guess = f"Did you mean {nearest[0]}? " if nearest else ""
+            raise UsageError(f"No assignment {name!r}. {guess}`lessongrader list` shows them all.")
+        for dataset in found.datasets:
+            if dataset not in self.datasets:
+                raise UsageError(f"{self.file}: add `[datasets.{dataset}]`, which {key} uses.")
+        for dataset, spec in self.datasets.items():
+            if not spec.file.is_file():
+                raise UsageError(f"{self.file}: `datasets.{dataset}.file` names no file.")
+        return found

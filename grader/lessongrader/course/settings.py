@@ -1,0 +1,51 @@
+"""The TOML files of a course, and how they are read."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from lessongrader.errors import UsageError
+from lessongrader.value import Value
+
+Settings = TypeVar("Settings", bound=Value)
+
+
+class DataSpec(Value):
+    """A registered data set: a CSV table, or a `.npz` with x_train, y_train, x_test and y_test."""
+
+    title: str
+    file: Path  # from the course's root
+    classes: tuple[str, ...]  # names of the labels 0, 1, 2 ...
+    label: str | None = None  # the column of a table that is to be predicted
+    keras: str | None = None  # served as `keras.datasets.<this>`, not as a file
+
+
+class CourseSettings(Value):
+    lessons: dict[str, tuple[str, ...]]
+    datasets: dict[str, DataSpec] = {}
+
+
+class ExerciseSettings(Value):
+    rubric: tuple[str, ...]
+    datasets: tuple[str, ...] = ()
+    # Mistakes that are none here, because the task asks for them or does not care.
+    allows: tuple[str, ...] = ()
+    # Top-level constants of the reference, and the values that a right answer might give them.
+    variants: dict[str, tuple[bool | int | float | str, ...]] = {}
+
+
+def read_settings(path: Path, schema: type[Settings]) -> Settings:
+    try:
+        return schema.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    except ValidationError as error:
+        first = max(error.errors(), key=lambda found: found["type"] == "extra_forbidden")
+        fix = {"missing": "is missing; add it", "extra_forbidden": "is unknown; respell or drop it"}
+        key = ".".join(map(str, first["loc"]))
+        problem = fix.get(first["type"], f"is wrong: {first['msg'].lower()}")
+        raise UsageError(f"{path}: the key `{key}` {problem}.") from error

@@ -1,0 +1,1 @@
+"""What a run leaves behind: bounded, plain data, none of which is trusted."""

@@ -1,0 +1,45 @@
+"""Everything that is known of one run. It is what the cache stores and the judge reads."""
+
+from typing import Literal, TypeVar
+
+import xxhash
+
+from lessongrader.evidence.arrays import Array
+from lessongrader.evidence.records import Event, Fit, Measured, Record, Scoring, Use
+from lessongrader.result.model import Output
+from lessongrader.value import Value
+
+Kind = TypeVar("Kind", bound=Event)
+
+Cause = Literal[
+    "cell-time", "run-time", "memory", "processes", "disk", "output", "evidence", "corrupt", "crash"
+]
+
+
+class Incident(Value):
+    """Something that the grader saw happen to the run, from outside it."""
+
+    cause: Cause
+    step: int | None = None
+    detail: str = ""
+    fatal: bool = False  # later steps did not run
+
+
+class Evidence(Measured):
+    records: tuple[Record, ...] = ()
+    outputs: dict[int, tuple[Output, ...]] = {}  # by step
+    incidents: tuple[Incident, ...] = ()
+    recomputed: dict[str, Array] = {}  # the verifier's outputs, by `task_key`
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return [record for record in self.records if isinstance(record, kind)]
+
+    def uses(self) -> list[Use]:
+        fits = [use for fit in self.of(Fit) for use in (fit.validation, fit.test_sample) if use]
+        return fits + [scoring.use for scoring in self.of(Scoring)]
+
+
+def task_key(use: Use) -> str:
+    """Equal for uses that the verifier would compute alike."""
+    text = use.rows.model_dump_json(exclude={"spread"})
+    return xxhash.xxh3_128_hexdigest(f"{use.snapshot}{text}".encode())

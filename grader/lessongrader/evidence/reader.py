@@ -1,0 +1,110 @@
+"""Reads the recorder's stream. The student's code could write to it too, so nothing is assumed."""
+
+from functools import cache
+from typing import BinaryIO
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from lessongrader.course.datasets import DataSet, DataSets
+from lessongrader.evidence.model import Incident
+from lessongrader.evidence.records import (
+    Decisions,
+    EstimatorFit,
+    EstimatorScoring,
+    Fit,
+    Plotted,
+    Record,
+    Rows,
+    Scoring,
+    Use,
+)
+from lessongrader.evidence.scaling import Scaling
+
+MAX_BYTES = 256 * 2**20
+MAX_RECORDS = 100_000
+
+
+@cache
+def adapter() -> TypeAdapter[Record]:
+    return TypeAdapter(Record)
+
+
+def read(stream: BinaryIO, datasets: DataSets) -> tuple[list[Record], list[Incident]]:
+    """The sound records, and what was wrong with the rest."""
+    records: list[Record] = []
+    incidents = set()
+    budget = MAX_BYTES
+    for _ in range(MAX_RECORDS):
+        line = stream.readline(budget)
+        budget -= len(line)
+        if not line.endswith(b"\n"):  # the end, the limit, or a record cut off by a crash
+            break
+        if line.isspace():
+            continue
+        try:
+            record = adapter().validate_json(line)
+            _check(record, datasets)
+        except (ValueError, LookupError):
+            incidents.add(Incident(cause="corrupt"))
+        else:
+            records.append(record)
+    if stream.read(1):
+        incidents.add(Incident(cause="evidence"))
+    return records, sorted(incidents, key=lambda incident: incident.cause)
+
+
+def _need(condition: object) -> None:
+    if not condition:
+        raise ValueError("the record contradicts itself")
+
+
+def _check(record: Record, datasets: DataSets) -> None:
+    """Holds a record to what the judge takes for granted."""
+    match record:
+        case Fit():
+            if record.train:
+                _check_rows(record.train, datasets)
+            if record.network.seen_scaling:
+                _need(record.train and record.train.dataset)
+                assert record.train
+                _check_scaling(record.network.seen_scaling, datasets[str(record.train.dataset)])
+            for use in filter(None, (record.validation, record.test_sample)):
+                _check_use(use, datasets)
+        case Scoring():
+            _check_use(record.use, datasets)
+        case EstimatorFit():
+            _check_rows(record.rows, datasets)
+        case EstimatorScoring():
+            _check_use(Use(weights="", rows=record.rows, claimed=record.outputs), datasets)
+        case Plotted():
+            _need(record.values.ndim == 1 and record.values.dtype == np.float64)
+        case Decisions():
+            _need(record.predicted.ndim == 1 and record.predicted.dtype == np.bool_)
+
+
+def _check_use(use: Use, datasets: DataSets) -> None:
+    _check_rows(use.rows, datasets)
+    if use.claimed is not None:
+        _need(use.claimed.ndim == 2 and use.claimed.size and use.claimed.dtype == np.float32)
+        _need(len(use.claimed) == len(use.rows.ids))
+
+
+def _check_rows(rows: Rows, datasets: DataSets) -> None:
+    _need(rows.ids.ndim == 1 and rows.ids.size and rows.ids.dtype == np.int32)
+    if rows.dataset is None:
+        _need(rows.ids.max() < 0 and rows.scaling is None)
+        return
+    data = datasets[rows.dataset]
+    _need(0 <= rows.ids.max() < len(data.y))
+    if rows.scaling:
+        _need(rows.ids.min() >= 0)
+        _check_scaling(rows.scaling, data)
+
+
+def _check_scaling(scaling: Scaling, data: DataSet) -> None:
+    _need(scaling.gain.ndim == scaling.offset.ndim == 1)
+    _need(scaling.columns is None or 0 < len(scaling.columns) <= 4 * data.x[0].size + 1)
+    _need(all(abs(column) < 2**31 for column in scaling.columns or ()))
+    with np.errstate(all="ignore"):
+        _need(np.isfinite(scaling.apply(data, np.zeros(1, int))).all())

@@ -1,0 +1,68 @@
+"""How raw rows became a model's inputs, in a form that can be replayed without student code."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lessongrader.course.datasets import DataSet
+from lessongrader.evidence.arrays import Array
+from lessongrader.value import Value
+
+Floats = NDArray[np.floating[Any]]
+PerImage = Literal["none", "max", "l2", "l1", "standard", "l2-columns", "l2-rows"]
+
+
+def _over(images: Floats, size: Floats) -> Floats:
+    return images / np.where(size == 0, 1, size)
+
+
+def _each(statistic: Callable[..., Floats], images: Floats) -> Floats:
+    return statistic(images, axis=tuple(range(1, images.ndim)), keepdims=True)
+
+
+PER_IMAGE: dict[PerImage, Callable[[Floats], Floats]] = {
+    "none": lambda x: x,
+    "max": lambda x: _over(x, _each(np.max, x)),
+    "l2": lambda x: _over(x, np.sqrt(_each(np.sum, x * x))),
+    "l1": lambda x: _over(x, _each(np.sum, x)),
+    "standard": lambda x: _over(x - _each(np.mean, x), _each(np.std, x)),
+    # What keras.utils.normalize does to a stack of images, by its axis.
+    "l2-columns": lambda x: _over(x, np.linalg.norm(x, axis=1, keepdims=True)),
+    "l2-rows": lambda x: _over(x, np.linalg.norm(x, axis=2, keepdims=True)),
+}
+
+
+def sources(data: DataSet, ids: NDArray[Any], per_image: PerImage = "none") -> Floats:
+    """The columns that inputs can be made from.
+
+    For images, the pixels. For a table, the features, then the label (so that its use as an input
+    is seen), then the features' usual de-skewed forms.
+    """
+    if data.is_images:
+        return PER_IMAGE[per_image](data.x[ids].astype(np.float32)).reshape(len(ids), -1)
+    x = data.x[ids].astype(np.float64).reshape(len(ids), -1)
+    size = np.abs(x)
+    logs = np.log(np.where(size == 0, 1, size))
+    return np.column_stack([x, data.y[ids], np.log1p(size), np.sqrt(size), logs])
+
+
+class Scaling(Value):
+    """`inputs = sources[:, columns] * gain + offset`, with one gain for all or one for each."""
+
+    per_image: PerImage = "none"
+    columns: tuple[int, ...] | None = None
+    gain: Array
+    offset: Array
+
+    def apply(self, data: DataSet, ids: NDArray[Any]) -> Floats:
+        values = sources(data, ids, self.per_image)
+        if self.columns is not None:
+            values = values[:, self.columns]
+        values *= self.gain.astype(values.dtype)
+        values += self.offset.astype(values.dtype)
+        return values
+
+    def uses_label(self, data: DataSet) -> bool:
+        return data.x[0].size in (self.columns or ())

@@ -1,0 +1,1 @@
+"""Runs pytest checks over the evidence. No student code runs here."""

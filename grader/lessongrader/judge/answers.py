@@ -1,0 +1,91 @@
+"""Finds the written answers, and figures in them that nothing measured bears out.
+
+Answers are never scored here: they are in any language, and await the instructor.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from lessongrader.intake.submission import Passage, Submission
+from lessongrader.judge.findings import KINDS
+from lessongrader.judge.learners import Context
+from lessongrader.judge.runs import Runs
+from lessongrader.judge.shown import Share, shares
+from lessongrader.result.model import Mistake
+
+Position = tuple[int, int]  # cell and line
+
+_SHORTEST_COMMENT = 40  # bytes; shorter comments label code
+_SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n\s*\n")
+_OTHER_SEED = 0.02  # the student's own run had other random numbers than the grader's
+
+
+def prose(submission: Submission) -> list[Passage]:
+    return [
+        passage
+        for passage in submission.passages
+        if passage.kind == "markdown" or len(passage.text.encode()) >= _SHORTEST_COMMENT
+    ]
+
+
+def for_exercise(
+    submission: Submission, name: str, starts: Mapping[str, Position]
+) -> list[Passage]:
+    """The prose from an exercise's first model to the next exercise's, and any at the very end."""
+    passages, start = prose(submission), starts.get(name)
+    if start is None or len(starts) == 1:
+        return passages
+    last_step = submission.steps[-1]
+    last = last_step.cell, last_step.first_line
+    end = min((other for other in starts.values() if other > start), default=last)
+    near = [p for p in passages if start <= (p.cell, p.line) < end or (p.cell, p.line) >= last]
+    return near or passages
+
+
+def disagreements(
+    submission: Submission, context: Context, runs: Runs, figures: Iterable[float], task: str
+) -> Iterator[Mistake]:
+    if not len(runs):
+        return
+    measured = [*figures, *(share.value for share in shares(task))]
+    for run in runs:
+        curves = [curve for curve in run.history.values() if curve]
+        measured += [value for curve in curves for value in (curve[-1], max(curve), min(curve))]
+        measured += [run.test.accuracy] if run.test and run.test.is_known else []
+    lines = (line for line in context.shown.lines if not line.is_progress)
+    printed = [share for line in lines for share in line.shares]
+    used = {run.dataset for run in runs}
+    others = [data.title for name, data in context.datasets.items() if name not in used]
+    for passage in prose(submission):
+        for sentence in _SENTENCE_END.split(passage.text):
+            quoted = [share for share in shares(sentence) if _reads_as_score(share)]
+            for share in quoted:
+                known = any(abs(share.value - value) <= _OTHER_SEED for value in measured)
+                known = known or any(share.shows(each.value, 0.005) for each in printed)
+                if not known and not _is_about(others, sentence, share, len(quoted)):
+                    kind = KINDS["prose-disagrees"]
+                    yield Mistake(
+                        id="prose-disagrees",
+                        title=kind.title,
+                        message=f"The text quotes {share.value * 100:.4g}%, but nothing that this "
+                        "file measures or prints comes near that.",
+                        fix=kind.fix,
+                        cell=passage.cell,
+                        line=passage.line,
+                    )
+                    return
+
+
+def _reads_as_score(share: Share) -> bool:
+    """Not a split, a rate or a threshold, which are small or round."""
+    is_round = share.unit > 0.005 and round(share.value * 100) % 5 == 0
+    return 0.6 <= share.value < 1 and not is_round and share.unit > 1e-5
+
+
+def _is_about(titles: list[str], sentence: str, share: Share, figures: int) -> bool:
+    """Whether the figure is quoted for a data set that the file does not use."""
+    return any(
+        figures > 1 or mention.start() < share.position + 16
+        for title in titles
+        for mention in re.finditer(rf"(?<![\w-])(?<!fashion ){re.escape(title)}", sentence, re.I)
+    )

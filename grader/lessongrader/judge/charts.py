@@ -1,0 +1,81 @@
+"""The charts that exercises most often want."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from PIL import Image
+
+from lessongrader.judge.bands import Bands
+from lessongrader.judge.scores import Score
+from lessongrader.judge.training import Training
+from lessongrader.result.charts import Confusion, Histogram, Misread, Plot, Range, Series
+
+_MISREAD = 12
+
+
+def _epochs(values: Sequence[float]) -> tuple[float, ...]:
+    return tuple(range(1, len(values) + 1))
+
+
+def curves(run: Training, title: str, bands: Bands, metric: str = "loss") -> Plot:
+    """A run's training and validation curves, over the range of the reference's runs."""
+    series, ranges = [], []
+    for label, name in (("training", metric), ("validation", f"val_{metric}")):
+        if values := run.curve(name):
+            drawn = tuple(value if math.isfinite(value) else None for value in values)
+            series.append(Series(label=f"your {label} {metric}", x=_epochs(values), y=drawn))
+            if envelope := bands.envelope(f"{title}: {name}", values):
+                low, high = envelope.low[: len(values)], envelope.high[: len(values)]
+                ranges.append(
+                    Range(label=f"reference, {label}", x=_epochs(low), low=low, high=high)
+                )
+    return Plot(title=title, x_label="epoch", y_label=metric, series=series, ranges=ranges)
+
+
+def by_category(title: str, y_label: str, values: Mapping[str, Sequence[float]]) -> Plot:
+    """A point for each value, such as the accuracy of each seed under each architecture."""
+    pairs = [(index, value) for index, group in enumerate(values.values()) for value in group]
+    x, y = (tuple(pair[axis] for pair in pairs) for axis in (0, 1))
+    points = Series(label="one run", x=x, y=y, style="points")
+    return Plot(
+        title=title, x_label="", y_label=y_label, series=(points,), categories=tuple(values)
+    )
+
+
+def confusion(score: Score, title: str) -> Confusion:
+    """With the images that the model misread most confidently."""
+    truth = score.truth
+    assert score.data
+    names = score.data.spec.classes
+    predicted = score.predicted.clip(0, len(names) - 1)
+    counts = np.zeros((len(names), len(names)), int)
+    np.add.at(counts, (truth, predicted), 1)
+    sureness = np.where(score.hits, 0, score.probabilities.max(axis=1))
+    worst = np.argsort(-sureness, kind="stable")[: _MISREAD * score.data.is_images]
+    misread = [
+        Misread(
+            png=_png(score.data.x[score.ids[row]]),
+            truth=names[truth[row]],
+            predicted=names[predicted[row]],
+            confidence=sureness[row],
+        )
+        for row in worst
+        if sureness[row] > 0
+    ]
+    return Confusion(title=title, classes=names, counts=counts.tolist(), misread=misread)
+
+
+def confidence(score: Score, title: str) -> Histogram:
+    edges = np.linspace(0, 1, 11)
+    top = score.probabilities.max(axis=1).clip(0, 1)
+    groups = {"hits": top[score.hits], "misses": top[~score.hits]}
+    counts = {name: np.histogram(values, edges)[0].tolist() for name, values in groups.items()}
+    return Histogram(title=title, x_label="top probability", edges=edges.tolist(), counts=counts)
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    out = io.BytesIO()
+    Image.fromarray(np.squeeze(pixels)).save(out, format="PNG")
+    return out.getvalue()

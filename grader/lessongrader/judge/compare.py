@@ -1,0 +1,126 @@
+"""The one comparator: shape, then finiteness, then tolerance, with no broadcasting."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lessongrader.judge.bands import BandOf
+from lessongrader.judge.verdict import Blocked, Stop, Undecided, remark, tally
+from lessongrader.result.model import Measurement
+
+# A result within this factor of its band keeps its marks when a mistake that was already charged
+# explains the gap, as an examiner follows an error through.
+_FOLLOW_THROUGH = 0.9
+_NOT_FINITE = {"nan", "inf", "-inf"}
+
+
+class Mismatch(Stop):
+    def __init__(self, message: str, expected: object, measured: object) -> None:
+        super().__init__(message)
+        self.expected, self.measured = expected, measured
+
+
+def as_numbers(value: object) -> NDArray[np.float64] | None:
+    """None for anything but real numbers in a regular shape. Probes spell NaN as "nan"."""
+    try:
+        array = np.asarray(value, dtype=None if isinstance(value, np.ndarray) else object)
+        if array.dtype.kind in "biuf" or all(map(_is_number, array.flat)):
+            return array.astype(np.float64)
+    except (ValueError, OverflowError):
+        pass
+    return None
+
+
+def _is_number(item: object) -> bool:
+    is_real = isinstance(item, int | float | np.integer | np.floating | np.bool_)
+    return is_real or (isinstance(item, str) and item in _NOT_FINITE)
+
+
+def _shown(value: Any) -> str:
+    return np.array2string(np.asarray(value), precision=6, threshold=12, separator=", ")
+
+
+def _within(measured: object, low: ArrayLike, high: ArrayLike, label: str, expected: str) -> None:
+    low, high, values = np.asarray(low), np.asarray(high), as_numbers(measured)
+
+    def stop(problem: str) -> Mismatch:
+        return Mismatch(f"{label[:1].upper()}{label[1:]} {problem}.", (low, high), measured)
+
+    if values is None:
+        raise stop(f"is {repr(measured)[:200]}, not numeric; expected {expected}")
+    if values.shape != low.shape:
+        raise stop(f"has the shape {values.shape}; expected {low.shape}")
+    finite = np.isfinite(values)
+    inside = finite & (low <= values) & (values <= high)
+    if values.ndim == 0:
+        numbers = (float(v) if math.isfinite(v) else None for v in (values, low, high))
+        named = dict(zip(("measured", "low", "high"), numbers, strict=True))
+        tally().measurements.append(Measurement(label=label, ok=bool(inside), **named))
+    if not finite.all():
+        raise stop(f"is {_shown(values)}, which is not finite; expected {expected}")
+    if not inside.all():
+        count = f" ({(~inside).sum()} of {inside.size} differ)" if inside.size > 1 else ""
+        raise stop(f"is {_shown(values)}; expected {expected}{count}")
+
+
+@dataclass(frozen=True)
+class Expectation:
+    measured: object
+    label: str
+
+    def close_to(self, expected: ArrayLike, *, atol: float = 1e-6, rtol: float = 1e-5) -> None:
+        target = np.asarray(expected, np.float64)
+        if not np.isfinite(target).all():
+            raise ValueError(f"the expected value of {self.label} is not finite")
+        room = atol + rtol * np.abs(target)
+        _within(self.measured, target - room, target + room, self.label, _shown(target))
+
+    def equals(self, expected: ArrayLike) -> None:
+        self.close_to(expected, atol=0, rtol=0)
+
+    def between(self, low: float, high: float) -> None:
+        _within(self.measured, low, high, self.label, f"{low:.4g} to {high:.4g}")
+
+    def at_least(self, bound: float | BandOf) -> None:
+        """Against a band, better than the band is fine."""
+        self._one_sided(bound, 1)
+
+    def at_most(self, bound: float | BandOf) -> None:
+        self._one_sided(bound, -1)
+
+    def _one_sided(self, bound: float | BandOf, sign: int) -> None:
+        if isinstance(bound, BandOf):
+            self._against_band(bound, sign)
+        elif sign > 0:
+            _within(self.measured, bound, math.inf, self.label, f"at least {bound:.4g}")
+        else:
+            _within(self.measured, -math.inf, bound, self.label, f"at most {bound:.4g}")
+
+    def _against_band(self, named: BandOf, sign: int) -> None:
+        value = float(self.measured)  # type: ignore[arg-type]
+        named.samples.append(value)
+        if named.band is None:
+            return
+        worst, best = (named.band.low, named.band.high)[::sign]
+        try:
+            self._one_sided(worst, sign)
+        except Mismatch as mismatch:
+            causes = [f for f in tally().exercise.charged.values() if f.kind.harms_results]
+            if not causes:
+                raise
+            because = f"{mismatch} That follows from a mistake told above: {causes[0].kind.title}."
+            if not sign * value >= sign * worst * _FOLLOW_THROUGH**sign:
+                raise Blocked(because) from None
+            remark(f"{because} It is not charged twice.")
+        if tally().unverified and sign * value > sign * best:
+            raise Undecided(
+                f"The {self.label}, {value:.4g}, is beyond what correct solutions reach, and it "
+                "could not be recomputed outside the run."
+            )
+
+
+def expect(measured: object, label: str) -> Expectation:
+    return Expectation(measured, label)

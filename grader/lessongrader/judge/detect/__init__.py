@@ -1,0 +1,1 @@
+"""Finds mistakes in the evidence, never in the text of the source."""

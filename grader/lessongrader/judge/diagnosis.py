@@ -1,0 +1,79 @@
+"""Turns an exception in the student's code into a hint that names its cause."""
+
+import re
+
+from lessongrader.evidence.records import Raised
+
+_KERAS_2 = {
+    r"^'(val_)?acc'$": "history has the keys 'accuracy' and 'val_accuracy'",
+    r"keras\.layers\.(core|convolutional|normalization|pooling|recurrent|advanced_activations)": (
+        "import layers from keras.layers itself"
+    ),
+    r"predict_classes": "write model.predict(x).argmax(axis=1), or model.predict(x) > 0.5 for one output",
+    r"predict_proba'$": "model.predict(x) already returns the probabilities",
+    r"Argument.*'lr'|argument 'lr'": "the argument lr is now learning_rate",
+    r"np_utils": "write keras.utils.to_categorical",
+    r"optimizers\.legacy": "write keras.optimizers.Adam, without .legacy",
+    r"`metrics` argument to be a list": "metrics takes a list: metrics=['accuracy']",
+    r"Invalid filepath extension for saving|`save_format`": "save to a name that ends in .keras",
+    r"must end in `?\.weights\.h5": "the name of a weights file ends in .weights.h5",
+    r"(fit|evaluate|predict)_generator": "fit(), evaluate() and predict() take generators themselves",
+    r"nb_epoch": "the argument nb_epoch is now epochs",
+    r"keras\.wrappers|scikit_learn": "the wrappers are keras.wrappers.SKLearnClassifier and its like",
+    r"ImageDataGenerator": "use keras.layers.Rescaling and keras.layers.RandomRotation and its like",
+    r"'tensorflow' has no attribute '(placeholder|Session|contrib|reset_default_graph|set_random_seed)'|tensorflow\.examples": (
+        "that is TensorFlow 1; build a keras.Sequential and seed with keras.utils.set_random_seed"
+    ),
+}
+_DOWNLOAD = re.compile(
+    r"URL fetch failure|urlopen error|name resolution|Network is unreachable|Max retries|URLError|ConnectionError"
+)
+OFFLINE = (
+    "There is no network while a submission runs. The course's data needs none: use the "
+    "keras.datasets calls and the files that the task names, and hand in any other file with your work."
+)
+_INSTALLED = "TensorFlow, Keras, NumPy, pandas, Matplotlib, seaborn, SciPy, scikit-learn, LightGBM and Pillow"
+_INSTEAD = {
+    "tensorflow_datasets": "load the data with keras.datasets",
+    "cv2": "Pillow reads and resizes images",
+    "xgboost": "use HistGradientBoostingClassifier or LightGBM",
+    "catboost": "use HistGradientBoostingClassifier or LightGBM",
+    "plotly": "plot with Matplotlib",
+    "torch": "this course is graded on Keras",
+    "tqdm": "a plain loop does the same without the bar",
+    "tabulate": "print a pandas DataFrame as it is",
+}
+
+
+def hint(error: Raised) -> str:
+    text = error.message
+    for pattern, modern in _KERAS_2.items():
+        if re.search(pattern, text):
+            return f"That is how Keras 2 did it. In Keras 3, {modern}."
+    if _DOWNLOAD.search(f"{error.error} {text}"):
+        return OFFLINE
+    if missing := re.search(
+        r"No module named '(\w+)|optional dependency '(\w+)|`Import (\w+)`", text
+    ):
+        return _missing_package(next(filter(None, missing.groups())))
+    return {
+        "FileNotFoundError": "Only the course's files and those that you hand in (in a folder or a "
+        "zip, beside your code) are there. Name them by a relative path.",
+        "PermissionError": "A submission can use the files in its own folder only.",
+        "MemoryError": "The run asked for more memory than its limit.",
+        "SystemExit": "exit() skips the rest of its cell. Later cells were still run.",
+        "EOFError": "Nobody types while a submission runs. Put the value in a variable.",
+    }.get(error.error, "")
+
+
+def _missing_package(name: str) -> str:
+    if name != name.lower() and name.lower() in {
+        "tensorflow",
+        "keras",
+        "numpy",
+        "pandas",
+        "matplotlib",
+    }:
+        return f"Module names are case-sensitive: write {name.lower()}, not {name}."
+    instead = _INSTEAD.get(name, "do without it, or hand it in if it is a file of your own")
+    return f"{name} is not installed, and nothing can be installed here: {instead}. There are {_INSTALLED}."

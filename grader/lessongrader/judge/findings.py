@@ -1,0 +1,109 @@
+"""The mistakes that feedback can name. Their ids are public."""
+
+from dataclasses import dataclass
+
+from lessongrader.evidence.records import Site
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    fix: str
+    harms_results: bool = False  # explains a result that falls short of its band
+
+
+KINDS = {
+    "no-validation": Kind(
+        "No validation data",
+        "Pass validation_split to fit(), or validation_data made of rows that you do not train on.",
+    ),
+    "overtrained": Kind(
+        "Trained long past the best epoch",
+        "Train for fewer epochs, or add EarlyStopping(restore_best_weights=True).",
+    ),
+    "test-as-validation": Kind(
+        "Test rows used for validation",
+        "Validate on a part of the training rows (validation_split), and keep the test rows for "
+        "one score at the end.",
+    ),
+    "prose-disagrees": Kind(
+        "A figure in the text matches nothing measured",
+        "Run the whole file again and quote what it prints, or say where the figure comes from.",
+    ),
+    "unequal-comparison": Kind(
+        "Models compared on unequal terms",
+        "Split the data once, before any model is built, and give every model the same rows and "
+        "the same threshold.",
+    ),
+    "test-not-evaluated": Kind(
+        "The test set was never scored",
+        "After training, call evaluate() or predict() on the test rows and print the score.",
+    ),
+    "refit-trained-model": Kind(
+        "A trained model was fitted again",
+        "Build the model anew before each fit(). Compiling again does not reset the weights.",
+    ),
+    "unscaled-input": Kind(
+        "Inputs not scaled",
+        "Scale once, before fit(): divide pixels by 255, or standardise a table's columns. "
+        "Prepare the test rows in the same way.",
+        harms_results=True,
+    ),
+    "test-scaled-differently": Kind(
+        "Test inputs prepared differently",
+        "Put the test rows through exactly the steps that the training rows went through.",
+        harms_results=True,
+    ),
+    "test-in-training": Kind(
+        "Trained on test rows", "Set the test rows aside first, and pass only the others to fit()."
+    ),
+    "tuned-on-test": Kind(
+        "Models compared on the test set",
+        "Compare models by their validation accuracy. Score the test set once, with the winner.",
+    ),
+    "best-weights-not-restored": Kind(
+        "Early stopping kept the last weights, not the best",
+        "Pass restore_best_weights=True to EarlyStopping.",
+    ),
+    "scaler-fit-on-test": Kind(
+        "The scaler saw test rows",
+        "Split first. Then fit_transform() the training rows, and only transform() the test rows.",
+    ),
+    "logits-confused": Kind(
+        "Logits and probabilities mixed up",
+        "Apply softmax (or sigmoid) exactly once: in the last layer with the default loss, or in "
+        "the loss with from_logits=True, and then yourself when you want probabilities.",
+        harms_results=True,
+    ),
+    "wrong-output-layer": Kind(
+        "The output layer does not fit the classes",
+        "End in one softmax unit for each class, or in a single sigmoid unit for two classes.",
+        harms_results=True,
+    ),
+    "missing-batch-axis": Kind(
+        "One example passed without a batch axis",
+        "Make it a batch of one: image[np.newaxis], or x[i:i + 1] in place of x[i].",
+    ),
+    "train-metric-reported": Kind(
+        "A training score shown as the result",
+        "Report the score on the rows that were held out, which the model has never trained on.",
+    ),
+    "same-seed": Kind(
+        "Runs that start from the same weights",
+        "Call keras.utils.set_random_seed(seed) with a different seed before you build each model.",
+    ),
+    "wrong-dataset": Kind("Another data set", "Train on the data set that the task names."),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A mistake that was made, with its cause in this run."""
+
+    id: str
+    message: str
+    site: Site | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.id]

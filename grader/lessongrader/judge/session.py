@@ -1,0 +1,59 @@
+"""Runs an assignment's checks, undisturbed by any pytest settings around the installation."""
+
+import contextlib
+import io
+import os
+import sys
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from lessongrader.course.catalog import Assignment
+from lessongrader.judge.learners import Context
+from lessongrader.judge.plugin import Judge
+
+_UNUSED_PLUGINS = (
+    *("cacheprovider", "doctest", "faulthandler", "junitxml", "legacypath", "logging"),
+    *("pastebin", "stepwise", "threadexception", "tmpdir", "unittest", "unraisableexception"),
+    "warnings",
+)
+
+
+def pytest_arguments(assignment: Assignment) -> list[str]:
+    top = assignment.exercises[0].root / "exercises"
+    return [
+        *("-c", os.devnull, f"--rootdir={top}", f"--confcutdir={top}", "--import-mode=importlib"),
+        *(str(exercise.checks) for exercise in assignment.exercises),
+    ]
+
+
+def _pytest(arguments: list[str], *plugins: object) -> tuple[int, str]:
+    quiet = ["--assert=plain", "--tb=no", "--capture=no", "-q", "--continue-on-collection-errors"]
+    quiet += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
+    isolated = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+    printed = io.StringIO()
+    with (
+        patch.dict(os.environ, isolated),
+        patch.object(sys, "dont_write_bytecode", True),
+        contextlib.redirect_stdout(printed),
+        contextlib.redirect_stderr(printed),
+        np.errstate(all="ignore"),
+    ):
+        return pytest.main([*arguments, *quiet], plugins=list(plugins)), printed.getvalue()
+
+
+def warm() -> None:
+    """Has pytest make its imports, so that forked workers need not."""
+    _pytest(["-c", os.devnull, "--noconftest", "--markers"])
+
+
+def judge(assignment: Assignment, context: Context, calibrating: bool = False) -> Judge:
+    plugin = Judge(assignment.exercises, context, calibrating)
+    status, printed = _pytest(pytest_arguments(assignment), plugin)
+    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not plugin.bugs:
+        plugin.bugs.append(f"pytest could not run the checks: {printed.strip()[-300:]}")
+    for judging in plugin.exercises.values():
+        if not judging.verdicts and not plugin.bugs:
+            plugin.bugs.append(f"No checks were collected for {judging.exercise.name}.")
+    return plugin

@@ -1,0 +1,157 @@
+"""How a check comes to its verdict: it passes unless one of these stops it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import NoReturn, Protocol, TypeVar
+
+from lessongrader.evidence.records import Site
+from lessongrader.judge.findings import KINDS, Finding
+from lessongrader.result.charts import Chart
+from lessongrader.result.model import Measurement
+
+Found = TypeVar("Found")
+
+
+class Stop(AssertionError):
+    """A verdict short of full marks. Any other exception in a check is a bug in the check."""
+
+    def __init__(self, message: str, site: Site | None = None, finding: Finding | None = None):
+        super().__init__(message)
+        self.site, self.finding = site or tally().site, finding
+
+
+class Blocked(Stop):
+    """The cause has been told elsewhere."""
+
+
+class Undecided(Stop):
+    """The evidence cannot decide; the instructor must."""
+
+
+class Subject(Protocol):
+    """Something whose mistakes can be asked for, such as a training run."""
+
+    @property
+    def site(self) -> Site: ...
+
+    @property
+    def mistakes(self) -> list[Finding]: ...
+
+
+@dataclass
+class Sheet:
+    """What an exercise's checks have found so far."""
+
+    allows: tuple[str, ...] = ()
+    subjects: list[Subject] = field(default_factory=list)
+    charged: dict[str, Finding] = field(default_factory=dict)
+    charged_by: dict[str, "Tally"] = field(default_factory=dict)
+    missing: dict[str, Stop] = field(default_factory=dict)  # runs whose absence has been told
+    advice: list[Finding] = field(default_factory=list)
+    figures: dict[str, float] = field(default_factory=dict)
+    charts: list[Chart] = field(default_factory=list)
+
+
+@dataclass
+class Tally:
+    """What one check has found so far."""
+
+    exercise: Sheet
+    site: Site | None = None
+    parts: int = 0
+    stops: list[Stop] = field(default_factory=list)  # of the parts that fell short
+    measurements: list[Measurement] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    unverified: bool = False
+
+
+CURRENT: ContextVar[Tally] = ContextVar("tally")
+
+
+def tally() -> Tally:
+    return CURRENT.get(None) or Tally(Sheet())
+
+
+@contextmanager
+def part() -> Iterator[None]:
+    """An equal share of the check's points. If it falls short, the other parts still count."""
+    tally().parts += 1
+    try:
+        yield
+    except Stop as stop:
+        tally().stops.append(stop)
+
+
+def fail(message: str, at: Site | None = None) -> NoReturn:
+    raise Stop(message, at)
+
+
+def require(condition: Found | None, message: str, at: Site | None = None) -> Found:
+    """Returns `condition` if it is true."""
+    if not condition:
+        raise Stop(message, at)
+    return condition
+
+
+def blocked(message: str) -> NoReturn:
+    """Earns nothing, for a cause that an earlier check has told."""
+    raise Blocked(message)
+
+
+def undecided(message: str, at: Site | None = None) -> NoReturn:
+    raise Undecided(message, at)
+
+
+def charge(mistake: str, message: str, at: Site | None = None) -> NoReturn:
+    """Fails because of a named mistake that the check itself has found."""
+    _charge([Finding(mistake, message, at or tally().site)])
+
+
+def advise(mistake: str, message: str, at: Site | None = None) -> None:
+    """Names a mistake that costs nothing."""
+    _known(mistake)
+    tally().exercise.advice.append(Finding(mistake, message, at or tally().site))
+
+
+def avoid(subjects: Subject | Iterable[Subject], *mistakes: str) -> None:
+    """Fails if a run made one of these mistakes. The exercise's other mistakes remain advice."""
+    _known(*mistakes)
+    each = list(subjects) if isinstance(subjects, Iterable) else [subjects]
+    found = [f for name in mistakes for one in each for f in one.mistakes if f.id == name]
+    charged_by = tally().exercise.charged_by  # a mistake costs points in one check only
+    if found := [f for f in found if charged_by.get(f.id, tally()) is tally()]:
+        _charge([f for f in found if f.id == found[0].id])
+
+
+def _known(*mistakes: str) -> None:
+    if unknown := set(mistakes) - set(KINDS):
+        raise LookupError(f"no such mistake: {', '.join(unknown)}. There are: {', '.join(KINDS)}")
+
+
+def _charge(findings: list[Finding]) -> NoReturn:
+    sheet = tally().exercise
+    if sheet.charged_by.setdefault(findings[0].id, tally()) is not tally():
+        raise Blocked(f"This follows from a mistake told above: {findings[0].kind.title}.")
+    for finding in findings:
+        _known(finding.id)
+        sheet.charged.setdefault(finding.id, finding)
+    raise Stop(findings[0].message, findings[0].site, findings[0])
+
+
+def remark(message: str) -> None:
+    """Says what was found, for a check that passes."""
+    tally().remarks.append(message)
+
+
+def figure(label: str, value: float) -> float:
+    """Lists a measured figure beside the written answer, and returns it."""
+    if abs(value) < float("inf"):
+        tally().exercise.figures[label] = value
+    return value
+
+
+def draw(chart: Chart) -> None:
+    """Adds a chart to the exercise's part of the report."""
+    tally().exercise.charts.append(chart)

@@ -1,0 +1,114 @@
+"""The IPython kernel that runs a submission."""
+
+import json
+import os
+import sys
+from typing import Any, BinaryIO
+
+import keras
+import numpy as np
+import zmq
+from ipykernel.iostream import IOPubThread, OutStream
+from ipykernel.kernelapp import IPKernelApp
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
+from matplotlib_inline.backend_inline import flush_figures
+from traitlets.config import Config
+
+from lessongrader.evidence.records import Overhead
+from lessongrader.kernel import accelerate, habits, probing, recorder
+from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.kernel.recorder.journal import Journal
+from lessongrader.run import protocol
+from lessongrader.run.outputs import shorten
+
+
+class _Stream(OutStream):
+    def write(self, string: str) -> int:
+        super().write(shorten(string) if isinstance(string, str) else string)
+        return len(string)
+
+
+class _App(IPKernelApp):
+    """Without the parts that need TCP, a terminal or files outside the run's folder."""
+
+    def init_iopub(self, context: zmq.Context[Any]) -> None:
+        socket = context.socket(zmq.XPUB)
+        socket.sndhwm = 0  # never drop output
+        socket.bind(f"ipc://{self.ip}-{self.iopub_port}")
+        self.iopub_thread = IOPubThread(socket, pipe=False, session=self.session)
+        self.iopub_thread.start()
+        self.iopub_socket = self.iopub_thread.background_socket
+
+    def _not_needed(self, *_: object, **__: object) -> None:
+        pass
+
+    init_heartbeat = init_connection_file = write_connection_file = _not_needed
+    log_connection_info = load_config_file = init_crash_handler = _not_needed
+
+
+def prepare(start: protocol.Start, locator: Locator, out: BinaryIO) -> Any:
+    config = Config()
+    config.HistoryManager.enabled = False
+    config.InteractiveShell.xmode = "Minimal"
+    config.InteractiveShell.cache_size = 0
+    config.Session.key = start.key.encode()
+    app: Any = _App.instance(
+        config=config,
+        capture_fd_output=False,
+        outstream_class=f"{__name__}._Stream",
+        **protocol.connection(os.open(start.folder / "sockets", os.O_PATH)),
+    )
+    app.initialize([])
+    shell = app.kernel.shell
+    journal = Journal(out, locator)
+    _follow_steps(shell, journal)
+    if start.options.accelerate:
+        accelerate.install()
+    recorder.install(journal)
+    habits.install(app.kernel, journal)
+    sys.argv = [start.script or "notebook"]
+    sys.path.insert(0, str(start.folder / "work"))
+    if start.script:
+        _behave_as_script(shell, start.script)
+
+    def finish(_line: str, probes: str) -> None:
+        flush_figures()
+        for exercise, source in json.loads(probes).items():
+            probing.run(exercise, source, shell.user_ns, journal)
+        journal.write(Overhead(seconds=journal.seconds))
+
+    shell.register_magic_function(finish, "cell", protocol.FINISH_MAGIC)
+    _seed(start.options.seed)
+    return app
+
+
+def _follow_steps(shell: Any, journal: Journal) -> None:
+    def before(info: ExecutionInfo) -> None:
+        if info.store_history:  # otherwise it is a cell that a magic runs inside the step
+            journal.step += 1
+
+    def after(result: ExecutionResult | None) -> None:
+        error = (result.error_before_exec or result.error_in_exec) if result else None
+        if error is not None:
+            journal.raised(error)
+
+    shell.events.register("pre_run_cell", before)
+    shell.events.register("post_run_cell", after)
+    shell.compile.get_code_name = lambda *_: journal.file_name()
+
+
+def _behave_as_script(shell: Any, name: str) -> None:
+    """A script echoes no values, and builds one figure over many statements."""
+    shell.user_ns["__file__"] = os.path.abspath(name)  # noqa: PTH100
+    shell.ast_node_interactivity = "none"
+    trigger = shell.events.trigger
+    shell.events.trigger = lambda event, *args: event == "post_execute" or trigger(event, *args)
+
+
+def _seed(seed: int) -> None:
+    """One file always gets one score, also where its code asks for fresh entropy."""
+    keras.utils.set_random_seed(seed)
+    entropy = np.random.default_rng(seed)
+    np.random.bit_generator.randbits = lambda bits: int.from_bytes(  # type: ignore[attr-defined]
+        entropy.bytes(bits // 8)
+    )

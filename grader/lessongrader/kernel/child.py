@@ -1,0 +1,55 @@
+"""What a child of the warm parent does: confine itself, then take up its role."""
+
+import os
+import tempfile
+from multiprocessing.connection import Connection
+
+from lessongrader.kernel import app, verifier
+from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.run.limits import MB
+from lessongrader.run.protocol import Start, Verification
+from lessongrader.sandbox import process
+
+
+def main(locator: Locator, channel: Connection, files: list[int]) -> None:
+    start = Start.model_validate_json(channel.recv_bytes())
+    work = start.folder / "work"
+    _move_into(str(work))
+    limits = start.options.limits
+    process.cap_resources(limits.memory_mb * MB, limits.disk_mb * MB)
+    if start.options.confine:
+        from lessongrader.sandbox.files import restrict
+
+        restrict(work, start.folder / "sockets", start.hidden)
+        process.drop_capabilities()
+    out = os.fdopen(files[0], "ab")
+    # The kernel binds its sockets before the filter, which then allows no others.
+    kernel = app.prepare(start, locator, out) if start.role == "kernel" else None
+    if start.options.confine:
+        from lessongrader.sandbox import syscalls
+
+        syscalls.restrict()
+    _leave_the_log()
+    with channel:
+        channel.send_bytes(b"ready")
+        if kernel is None:
+            request = Verification.model_validate_json(channel.recv_bytes())
+            verifier.recompute(request, locator.datasets, out)
+            return
+    kernel.start()
+
+
+def _move_into(work: str) -> None:
+    os.chdir(work)
+    private = f"{work}/.home"
+    os.makedirs(private, exist_ok=True)  # noqa: PTH103
+    os.environ.update(HOME=private, TMPDIR=private, IPYTHONDIR=private, KERAS_HOME=private)
+    tempfile.tempdir = private
+
+
+def _leave_the_log() -> None:
+    """The parent's log is shared, and for the grader's own faults only."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(nowhere, stream)
+    os.close(nowhere)

@@ -1,0 +1,12 @@
+"""Makes code that was written for Colab, or for the student's own computer, work here."""
+
+from typing import Any
+
+from lessongrader.kernel.habits import imports, magics, paths
+from lessongrader.kernel.recorder.journal import Journal
+
+
+def install(kernel: Any, journal: Journal) -> None:
+    imports.install(kernel.shell, journal)
+    magics.install(kernel, journal)
+    paths.install(journal)

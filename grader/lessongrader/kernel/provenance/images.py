@@ -1,0 +1,100 @@
+"""Recognises images by which of their pixels are background.
+
+That pattern survives reshaping, casts and any scaling by pixel or by image, and it tells nearly all
+images apart. The few that share one are told apart by their values.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lessongrader.course.datasets import DataSet
+from lessongrader.evidence.scaling import PER_IMAGE, Floats, Scaling, sources
+
+Ids = NDArray[np.int32]
+_TRIAL_ROWS = 48
+_FEWEST_FOR_PIXELS = 16  # with fewer rows, a gain for each pixel would fit anything
+
+
+def hash_words(words: NDArray[Any]) -> NDArray[np.uint64]:
+    """One number for each row of unsigned integers."""
+    odd = np.random.default_rng(0).integers(0, 2**63, words.shape[1], np.uint64) * 2 + 1
+    mixed: NDArray[np.uint64] = words.astype(np.uint64) @ odd
+    return mixed
+
+
+def _patterns(foreground: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    return hash_words(np.packbits(foreground, axis=1))
+
+
+class ImageIndex:
+    def __init__(self, data: DataSet) -> None:
+        self._pixels = data.x.reshape(len(data.x), -1)
+        self._data = data
+        keys = _patterns(self._pixels > self._pixels.min(axis=1, keepdims=True))
+        self._order = np.argsort(keys, kind="stable").astype(np.int32)
+        self._keys = keys[self._order]
+        self._background: Floats | None = None  # by pixel, as last seen
+
+    def find(self, x: Floats) -> Ids | None:
+        """Ids, with -1 for rows that are not in the set; None if hardly any is."""
+        if x.shape[1] != self._pixels.shape[1]:
+            return None
+        trial = x[:: max(1, len(x) // _TRIAL_ROWS)]
+        for background in (self._darkest, self._brightest, self._as_before, self._by_pixel):
+            if (self._spans(trial != background(trial, x))[1] > 0).mean() >= 0.25:
+                level = background(x, x)
+                if background == self._by_pixel:
+                    self._background = level
+                return self._resolve(x, *self._spans(x != level), background == self._brightest)
+        return None
+
+    def _darkest(self, rows: Floats, _: Floats) -> Any:
+        return rows.min(axis=1, keepdims=True)
+
+    def _brightest(self, rows: Floats, _: Floats) -> Any:
+        return rows.max(axis=1, keepdims=True)
+
+    def _as_before(self, _: Floats, __: Floats) -> Any:
+        return self._background if self._background is not None else np.nan
+
+    def _by_pixel(self, _: Floats, everything: Floats) -> Any:
+        return everything.min(axis=0)
+
+    def _spans(self, foreground: NDArray[np.bool_]) -> tuple[NDArray[Any], NDArray[Any]]:
+        keys = _patterns(foreground)
+        first = np.searchsorted(self._keys, keys)
+        return first, np.searchsorted(self._keys, keys, side="right") - first
+
+    def _resolve(self, x: Floats, first: NDArray[Any], counts: NDArray[Any], inverted: bool) -> Ids:
+        ids = np.where(counts > 0, self._order[np.minimum(first, len(self._order) - 1)], -1)
+        for row in np.flatnonzero(counts > 1):
+            candidates = self._order[first[row] : first[row] + counts[row]]
+            pixels = self._pixels[candidates].astype(np.float32)
+            pixels -= pixels.mean(axis=1, keepdims=True)
+            likeness = pixels @ x[row] / (np.linalg.norm(pixels, axis=1) + 1e-9)
+            ids[row] = candidates[np.argmin(likeness) if inverted else np.argmax(likeness)]
+        return ids.astype(np.int32)
+
+    def scalings(self, x: Floats, ids: Ids) -> Any:
+        """Candidates for how `x` was made, the simplest first."""
+        few = slice(None, None, max(1, len(x) // 64))
+        for per_image in PER_IMAGE:
+            raw = sources(self._data, ids[few], per_image)
+            gain, offset = line_through(raw.reshape(-1, 1), x[few].reshape(-1, 1))
+            yield Scaling(per_image=per_image, gain=gain, offset=offset)
+        if len(x) >= _FEWEST_FOR_PIXELS:
+            gain, offset = line_through(sources(self._data, ids), x)
+            yield Scaling(gain=gain, offset=offset)
+
+
+def line_through(raw: Floats, made: Floats) -> tuple[Floats, Floats]:
+    """For each column, the gain and offset that map its least and greatest raw values."""
+    columns = np.arange(raw.shape[1])
+    (x0, y0), (x1, y1) = (
+        (raw[rows, columns].astype(np.float64), made[rows, columns].astype(np.float64))
+        for rows in (raw.argmin(axis=0), raw.argmax(axis=0))
+    )
+    gain = np.divide(y1 - y0, x1 - x0, out=np.zeros_like(x0), where=x1 > x0)
+    return gain, y0 - gain * x0

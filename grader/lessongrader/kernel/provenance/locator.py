@@ -1,0 +1,82 @@
+"""Finds rows among all of a course's data sets."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lessongrader.course.datasets import DataSets
+from lessongrader.evidence.scaling import Floats, Scaling
+from lessongrader.kernel.provenance.images import Ids, ImageIndex, hash_words
+from lessongrader.kernel.provenance.tables import TableIndex
+
+_RECENT_SCALINGS = 4
+
+
+def anonymous_ids(x: Floats) -> Ids:
+    """Negative ids that are equal for equal rows, so that splits of unknown data can be compared."""
+    words = np.ascontiguousarray(x, np.float32).view(np.uint32)
+    return ~(hash_words(words) >> np.uint64(33)).astype(np.int32)
+
+
+class Locator:
+    """Built in the warm parent. What a run teaches it stays in that run's copy."""
+
+    def __init__(self, datasets: DataSets) -> None:
+        self.datasets = datasets
+        self._indices = {
+            name: ImageIndex(data) if data.is_images else TableIndex(data)
+            for name, data in datasets.items()
+        }
+        self._files = {
+            name: data.spec.file.read_bytes()
+            for name, data in datasets.items()
+            if not data.spec.keras
+        }
+        self._derived: dict[int, tuple[str, int]] = {}
+        self._recent: dict[str, list[Scaling]] = {name: [] for name in datasets}
+
+    def is_file_of(self, dataset: str, path: Path) -> bool:
+        return self._files.get(dataset) == path.read_bytes()
+
+    def find(self, x: Floats) -> tuple[str | None, Ids]:
+        for name, index in self._indices.items():
+            if (ids := index.find(x)) is not None:
+                lost = ids < 0
+                if lost.any():
+                    ids[lost] = anonymous_ids(x[lost])
+                return name, ids
+        ids = anonymous_ids(x)
+        if self._derived and all(key in self._derived for key in ids.tolist()):
+            names, rows = zip(*map(self._derived.__getitem__, ids.tolist()), strict=True)
+            return names[0], np.array(rows, np.int32)
+        return None, ids
+
+    def derive(self, made: Floats, source: Floats) -> None:
+        """Notes that rows were made from others by a transformation too wild to be recognised."""
+        name, ids = self.find(source)
+        if name:
+            pairs = zip(anonymous_ids(made).tolist(), ids.tolist(), strict=True)
+            self._derived.update({key: (name, row) for key, row in pairs if row >= 0})
+
+    def scaling(self, dataset: str, x: Floats, ids: Ids, precision: float) -> Scaling | None:
+        """A scaling that makes `x` from those rows, if there is one."""
+        recent = self._recent[dataset]
+        for scaling in recent:
+            if self.explains(scaling, dataset, x, ids, precision):
+                return scaling
+        for scaling in self._indices[dataset].scalings(x, ids):
+            if self.explains(scaling, dataset, x, ids, precision):
+                recent[:] = [scaling, *recent][:_RECENT_SCALINGS]
+                return scaling
+        return None
+
+    def explains(
+        self, scaling: Scaling, dataset: str, x: Floats, ids: Ids, precision: float
+    ) -> bool:
+        few = slice(None, None, max(1, len(x) // 256))
+        made = scaling.apply(self.datasets[dataset], ids[few])
+        if made.shape != x[few].shape:
+            return False
+        size = np.abs(made).max(axis=1 if self.datasets[dataset].is_images else 0, keepdims=True)
+        right = (np.abs(made - x[few]) <= precision * size).all(axis=1)
+        return bool(right.mean() >= 0.98)  # an image may have been taken for its near twin

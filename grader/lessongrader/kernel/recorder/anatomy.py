@@ -1,0 +1,159 @@
+"""Describes any Keras model by watching a few rows pass through it."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+
+from lessongrader.evidence.records import Layer, Network, Rows, Spread
+from lessongrader.evidence.scaling import Floats
+from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.kernel.provenance.tracker import Tracker, as_matrix, length, take
+
+_SAMPLE = 128
+_BATCH = 1024
+_PREPARING = (
+    keras.layers.Normalization,
+    keras.layers.BatchNormalization,
+    keras.layers.LayerNormalization,
+)
+
+
+@contextmanager
+def leaving_no_trace(model: Any) -> Iterator[None]:
+    """A model may draw random numbers or update statistics even in prediction."""
+    variables = [(v, v.numpy()) for v in model.non_trainable_variables if v.shape is not None]
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+        for variable, value in variables:
+            if not np.array_equal(variable.numpy(), value):
+                variable.assign(value)
+
+
+def outputs(model: Any, inputs: Any) -> Floats:
+    """What the model gives, by direct calls, so that a patched `predict` plays no part."""
+    batches = (take(inputs, slice(at, at + _BATCH)) for at in range(0, length(inputs), _BATCH))
+    return np.concatenate([as_matrix(_call(model, batch)) for batch in batches])
+
+
+def _call(model: Any, inputs: Any) -> Any:
+    def tensor(array: Any) -> Any:
+        is_float = array.dtype.kind in "fO"
+        return keras.ops.convert_to_tensor(array.astype(np.float32) if is_float else array)
+
+    return model(keras.tree.map_structure(tensor, inputs), training=False)
+
+
+@dataclass(frozen=True)
+class _Pass:
+    layer: Any
+    given: Any
+    made: Any
+
+
+def _leaves(model: Any) -> list[Any]:
+    """Keras's own layers. Lambdas and the student's own are looked through, not at."""
+    return [
+        layer
+        for layer in model._flatten_layers(include_self=False)
+        if not isinstance(layer, keras.Model | keras.layers.Lambda | keras.layers.InputLayer)
+        and _kind(layer) != "Layer"
+    ]
+
+
+def _kind(layer: Any) -> str:
+    return next(c.__name__ for c in type(layer).__mro__ if c.__module__.startswith("keras."))
+
+
+def _watch(model: Any, inputs: Any) -> tuple[list[_Pass], Any]:
+    passes = []
+
+    def spy(layer: Any, call: Any) -> Any:
+        def spying(*args: Any, **kwargs: Any) -> Any:
+            made = call(*args, **kwargs)
+            passes.append(_Pass(layer, args[0] if args else None, made))
+            return made
+
+        return spying
+
+    layers = [layer for layer in _leaves(model) if "call" not in vars(layer)]
+    try:
+        for layer in layers:
+            vars(layer)["call"] = spy(layer, layer.call)
+        with leaving_no_trace(model):
+            return passes, _call(model, inputs)
+    finally:
+        for layer in layers:
+            vars(layer).pop("call", None)
+
+
+def _describe(layer: Any) -> Layer:
+    kind = _kind(layer)
+    function = getattr(layer, "activation", None)
+    activation = getattr(function, "__name__", None) or (function and type(function).__name__)
+    if kind in {"ReLU", "LeakyReLU", "PReLU", "ELU", "Softmax"}:
+        activation = kind
+    if kind == "ReLU" and layer.negative_slope:
+        activation = "leaky_relu"
+    units = getattr(layer, "units", None) or getattr(layer, "filters", None)
+    name = activation and activation.lower().removesuffix("_v2")
+    return Layer(kind=kind, units=units, activation=name, rate=getattr(layer, "rate", None))
+
+
+def _between(before: Any, after: Any) -> Layer | None:
+    """The activation that plain code applied between two layers, if any."""
+    if before is after or not all(map(keras.ops.is_tensor, (before, after))):
+        return None
+    x, y = as_matrix(before).astype(np.float64), as_matrix(after)
+    if x.shape != y.shape:
+        return None
+    exponent = np.exp(x - x.max(axis=1, keepdims=True))
+    softmax = exponent / exponent.sum(axis=1, keepdims=True)
+    candidates = {
+        "linear": x,
+        "relu": np.maximum(x, 0),
+        "softmax": softmax,
+        "log_softmax": np.log(softmax),
+        "sigmoid": 1 / (1 + np.exp(-x)),
+    }
+    name = next((n for n, made in candidates.items() if np.allclose(made, y, atol=1e-4)), "custom")
+    return None if name == "linear" else Layer(kind="Activation", activation=name)
+
+
+def describe(model: Any, tracker: Tracker, rows: Rows | None, locator: Locator) -> Network:
+    try:
+        inputs, ids = tracker.sample(_SAMPLE)
+        passes, output = _watch(model, inputs)
+    except Exception:  # noqa: BLE001 - the model rejects its input, as it did in the student's fit
+        return Network(layers=tuple(map(_describe, _leaves(model))), parameters=0)
+    learning = [
+        index
+        for index, each in enumerate(passes)
+        if each.layer.weights and not isinstance(each.layer, _PREPARING)
+    ]
+    layers: list[Layer | None] = []
+    followers = [*(each.given for each in passes[1:]), output]
+    for index, (each, following) in enumerate(zip(passes, followers, strict=False)):
+        layers.append(_describe(each.layer))
+        if learning and index >= learning[0]:
+            layers.append(_between(each.made, following))
+    seen = as_matrix(passes[learning[0]].given if learning else inputs)
+    scaling = None
+    if rows and rows.dataset and rows.scaling and len(seen) == len(ids):
+        scaling = locator.scaling(rows.dataset, seen, ids, 1e-3)
+    return Network(
+        layers=tuple(filter(None, layers)),
+        parameters=sum(int(np.prod(weight.shape)) for weight in model.weights),
+        trainable_parameters=sum(int(np.prod(w.shape)) for w in model.trainable_weights),
+        output_width=as_matrix(output).shape[1],
+        seen=Spread.of(seen),
+        seen_scaling=scaling,
+    )

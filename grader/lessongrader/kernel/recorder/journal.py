@@ -1,0 +1,141 @@
+"""Writes records as they happen, each with its place in the student's code."""
+
+import re
+import sys
+import time
+import traceback
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from itertools import count
+from pathlib import Path
+from types import FrameType
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from lessongrader.evidence.records import Event, Raised, Rows, Site, Unobserved
+from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.run.outputs import shorten
+
+_STEP_FILE = re.compile(r"<step (\d+)>")
+_DEEPEST = 40
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model, and how the student prepares its inputs."""
+
+    model: Any
+    rows: Rows
+    locator: Locator
+
+    @property
+    def dataset(self) -> str:
+        return self.rows.dataset or ""
+
+    def inputs(self, ids: Any) -> Any:
+        """Rows of its data set, prepared as its training rows were, or else scaled to 0-1."""
+        data, scaling = self.locator.datasets[self.dataset], self.rows.scaling
+        values = scaling.apply(data, ids) if scaling else data.x[ids] / data.x.max()
+        return values.astype(np.float32).reshape(-1, *self.rows.shape)
+
+
+class Journal:
+    def __init__(self, out: BinaryIO, locator: Locator) -> None:
+        self._out = out
+        self._work = f"{Path.cwd()}/"  # where the student's helper modules are
+        self.locator = locator
+        self.step = -1
+        self.seconds = 0.0
+        self.call_began = 0.0
+        self.checkpoints: list[str] = []  # weights that were saved since the last fit began
+        self.busy = False  # inside a recorded call, whose own calls are not the student's
+        # For probes: the models that were trained, and the one that each function last used.
+        self.trained: dict[str | None, Trained] = {}
+        self.used_in: dict[str, Trained] = {}
+        self._numbers: dict[int, int] = {}
+        self._next_number = count()
+
+    def write(self, event: Event) -> None:
+        # The first newline ends whatever the student's code may have written to the stream.
+        self._out.write(b"\n" + event.model_dump_json().encode() + b"\n")
+        self._out.flush()
+
+    def file_name(self) -> str:
+        return f"<step {self.step}>"
+
+    def is_students(self, file_name: str) -> bool:
+        return file_name.startswith(("<step ", self._work))
+
+    def site(self, frames: Iterable[tuple[FrameType, int]] | None = None) -> Site:
+        """From frames listed innermost first; by default, from the stack."""
+        running = max(self.step, 0)
+        places, functions = [], []
+        for frame, line in traceback.walk_stack(sys._getframe()) if frames is None else frames:
+            code = frame.f_code
+            if found := _STEP_FILE.fullmatch(code.co_filename):
+                places.append((int(found[1]), line or 1))
+            if self.is_students(code.co_filename) and code.co_name.isidentifier():
+                functions.append(code.co_name[:200])
+        step, line = places[0] if places else (running, 1)
+        return Site(step=step, line=line, running=running, functions=functions[:_DEEPEST])
+
+    def raised(self, error: BaseException) -> None:
+        site = self.site(reversed(list(traceback.walk_tb(error.__traceback__))))
+        message = str(error)
+        if isinstance(error, SyntaxError) and _STEP_FILE.fullmatch(error.filename or ""):
+            site, message = site.model_copy(update={"line": error.lineno or 1}), error.msg
+        message = shorten(message, 1500, 1500).encode(errors="replace").decode()
+        self.write(Raised(site=site, error=type(error).__name__[:200], message=message))
+
+    def number(self, thing: object) -> int:
+        """Tells objects apart for as long as the run lasts, which `id` does not."""
+        if id(thing) not in self._numbers:
+            self._numbers[id(thing)] = next(self._next_number)
+            weakref.finalize(thing, self._numbers.pop, id(thing), None)
+        return self._numbers[id(thing)]
+
+    @contextmanager
+    def inside(self) -> Iterator[None]:
+        before, self.busy = self.busy, True
+        try:
+            yield
+        finally:
+            self.busy = before
+
+    @contextmanager
+    def observing(self, matters: bool = True) -> Iterator[None]:
+        """The recorder's own work. If it fails the student's code goes on, and the judge is told."""
+        began = time.process_time()
+        try:
+            with self.inside(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+                yield
+        except Exception as error:  # noqa: BLE001
+            if matters:
+                detail = f"{type(error).__name__}: {error}"[:500]
+                self.write(Unobserved(site=self.site(), why="recorder", detail=detail))
+        finally:
+            self.seconds += time.process_time() - began
+
+    def after(
+        self, owner: Any, name: str, note: Callable[..., None], *, matters: bool = True
+    ) -> None:
+        """Calls `note(result, *args, **kwargs)` after each outermost call of `owner.name`."""
+        original = getattr(owner, name)
+
+        @wraps(original)
+        def noted(*args: Any, **kwargs: Any) -> Any:
+            if self.busy:
+                return original(*args, **kwargs)
+            with self.inside():
+                self.call_began = time.monotonic()
+                result = original(*args, **kwargs)
+            with self.observing(matters):
+                note(result, *args, **kwargs)
+            return result
+
+        setattr(owner, name, noted)

@@ -1,0 +1,60 @@
+"""Records what is plotted, and when the student reads the clock."""
+
+import sys
+import time
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lessongrader.evidence.records import Clock, Plotted
+from lessongrader.kernel.recorder.journal import Journal
+
+_LONGEST_SERIES = 5_000
+_MOST_SERIES = 5_000
+_MOST_CLOCKS = 5_000
+
+
+def install(journal: Journal) -> None:
+    _watch_plots(journal)
+    _watch_clock(journal)
+
+
+def _watch_plots(journal: Journal) -> None:
+    room = iter(range(_MOST_SERIES))
+
+    def note(*series: Any) -> None:
+        for values in (np.ravel(np.asarray(each, np.float64)) for each in series):
+            if 0 < len(values) <= _LONGEST_SERIES and next(room, None) is not None:
+                journal.write(Plotted(site=journal.site(), values=values))
+
+    def bars(container: Any, *_: object, **__: object) -> None:
+        note(container.datavalues)
+
+    watched: dict[str, Callable[..., None]] = {
+        "add_line": lambda line, *_, **__: note(
+            line.get_ydata(orig=False), line.get_xdata(orig=False)
+        ),
+        "scatter": lambda points, *_, **__: note(*np.asarray(points.get_offsets()).T),
+        "bar": bars,
+    }
+    for name, watch in watched.items():
+        journal.after(Axes, name, watch, matters=False)
+
+
+def _watch_clock(journal: Journal) -> None:
+    room = iter(range(_MOST_CLOCKS))
+
+    def watched(clock: Callable[[], Any]) -> Callable[[], Any]:
+        def read() -> Any:
+            caller = sys._getframe(1).f_code.co_filename
+            if journal.is_students(caller) and next(room, None) is not None:
+                journal.write(Clock(site=journal.site()))
+            return clock()
+
+        return read
+
+    time.perf_counter = timeit.default_timer = watched(time.perf_counter)
+    time.perf_counter_ns = watched(time.perf_counter_ns)

@@ -1,0 +1,1 @@
+"""Takes hand-ins through every stage, many at a time."""

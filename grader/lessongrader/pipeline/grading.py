@@ -1,0 +1,117 @@
+"""Grading one hand-in or a class: the Python API, on which the command line is built."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from lessongrader import bundled, defaults
+from lessongrader.course.catalog import Assignment, Course
+from lessongrader.errors import UsageError
+from lessongrader.intake import roster
+from lessongrader.intake.handin import HandIn
+from lessongrader.pipeline import folder, host
+from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.pool import Pool
+from lessongrader.pipeline.ungraded import ungraded
+from lessongrader.result.model import Result, Status
+from lessongrader.result.row import Row
+from lessongrader.run.limits import Limits
+from lessongrader.run.protocol import RunOptions
+from lessongrader.sandbox import support
+
+Location = str | PathLike[str]
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    time_limit: float = defaults.CELL_SECONDS  # seconds for one cell; twice that for the file
+    memory_limit: int = defaults.MEMORY_MB
+    cache: bool = True
+    accelerate: bool = True
+    confine: bool = True  # False runs student code with your own rights
+    jobs: int | None = None  # by default, as many as cores and memory allow
+    course: Location | None = None  # by default, the bundled one
+
+
+class Grader:
+    """Checks a call before anything is started, and makes its jobs."""
+
+    def __init__(self, options: Options, *private: Path) -> None:
+        if not (0 < options.time_limit < float("inf")) or options.memory_limit <= 0:
+            raise UsageError("The time limit and the memory limit must be above 0.")
+        if options.jobs is not None and options.jobs < 1:
+            raise UsageError("There must be at least one job.")
+        if options.confine and (obstacle := support.obstacle()):
+            raise UsageError(
+                f"Student code cannot be confined here: {obstacle}. "
+                "To run it with your own rights all the same, pass --unconfined."
+            )
+        self.options = options
+        self.course = Course(Path(options.course) if options.course else None)
+        self._hidden = (bundled.ROOT, self.course.root, host.cache_folder(), *private)
+
+    def job(self, hand_in: HandIn, assignment: Assignment, out: Path, seed: int = 0) -> Job:
+        options = self.options
+        limits = Limits(cell_seconds=options.time_limit, memory_mb=options.memory_limit)
+        return Job(
+            hand_in=hand_in,
+            course=self.course.root,
+            assignment=assignment.name,
+            out=out.resolve(),
+            options=RunOptions(
+                limits=limits, seed=seed, accelerate=options.accelerate, confine=options.confine
+            ),
+            cache=host.cache_folder() / "runs" if options.cache else None,
+            hidden=tuple(path.resolve() for path in self._hidden),
+        )
+
+    def run(
+        self, jobs: Sequence[Job], progress: Progress | None = None
+    ) -> Iterator[tuple[Job, Row, Reply]]:
+        """Every job gets a row and a written result, if only to say that the grader failed."""
+        # For one hand-in a core is free to start the warm parent in case the cache cannot answer.
+        lazy = self.options.cache and len(jobs) > 1
+        with Pool(self.course, self.options.jobs, lazy) as pool:
+            if progress:
+                progress(0, len(jobs))
+            for done, (job, reply) in enumerate(pool.grade_all(jobs), 1):
+                yield job, reply.row or self._give_up(job, reply.failure), reply
+                if progress:
+                    progress(done, len(jobs))
+
+    def _give_up(self, job: Job, cause: str) -> Row:
+        assignment = self.course.assignment(job.assignment)
+        message = f"The grader failed, through no fault of this file: {cause}"
+        result = ungraded(job.hand_in.id, assignment, Status.GRADER_ERROR, message, 0)
+        folder.write_result(job.out, result)
+        return Row.of(result)
+
+
+def grade(path: Location, assignment: str, out: Location, options: Options | None = None) -> Result:
+    """Grades a notebook, script, folder or zip. Writes `result.json` and `report.html` in `out`."""
+    path, out = Path(path), Path(out)
+    grader = Grader(options or Options(), path, out)
+    job = grader.job(HandIn.of(path), grader.course.assignment(assignment), out)
+    with folder.locked(out):
+        list(grader.run([job]))
+        return folder.read_result(out)
+
+
+def batch(
+    path: Location,
+    assignment: str,
+    out: Location,
+    options: Options | None = None,
+    progress: Progress | None = None,
+) -> list[Row]:
+    """Grades a class. Writes `grades.csv`, `index.html` and `students/<id>/` in `out`."""
+    path, out = Path(path), Path(out)
+    grader = Grader(options or Options(), path, out)
+    asked = grader.course.assignment(assignment)
+    jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in roster.find(path)]
+    with folder.locked(out):
+        rows = sorted((row for _, row, _ in grader.run(jobs, progress)), key=lambda r: r.student)
+        folder.write_class(out, rows)
+    return rows

@@ -1,0 +1,81 @@
+"""What this machine offers, and the environments that the grader's processes get."""
+
+import os
+import site
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+from lessongrader.run.limits import MB
+
+_PARENTS_MB = 900  # the two fork servers
+_WORKER_MB = 1000  # a run on the image exercises, and its judge
+_CGROUP = Path("/sys/fs/cgroup")
+_ONE_THREAD = dict.fromkeys(
+    (
+        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
+        *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
+    ),
+    "1",
+)
+_PASSED_ON = ("LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+def cache_folder() -> Path:
+    return Path(
+        os.environ.get("LESSONGRADER_CACHE") or platformdirs.user_cache_path("lessongrader")
+    ).resolve()
+
+
+def _cgroup_numbers(controller: str, *names: str) -> list[list[int]]:
+    """A container's or a batch job's settings, from each level of either version of cgroups."""
+    found = []
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                own = _CGROUP / controllers / path.lstrip("/")
+                for level in (own, *own.parents):
+                    with suppress(OSError, ValueError):
+                        words = " ".join((level / name).read_text() for name in names).split()
+                        found.append([int(word) for word in words])
+    return [numbers for numbers in found if min(numbers, default=0) > 0]
+
+
+def default_jobs() -> int:
+    """As many as the cores and the memory allow."""
+    quotas = _cgroup_numbers("cpu", "cpu.max")
+    quotas += _cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+    cores = min(
+        [len(os.sched_getaffinity(0)), *(round(quota / period) for quota, period in quotas)]
+    )
+    caps = _cgroup_numbers("memory", "memory.max") + _cgroup_numbers(
+        "memory", "memory.limit_in_bytes"
+    )
+    memory = min([psutil.virtual_memory().available, *(cap for (cap,) in caps)])
+    return max(1, min(cores, (memory // MB - _PARENTS_MB) // _WORKER_MB))
+
+
+def worker_environment() -> dict[str, str]:
+    return {**os.environ, **_ONE_THREAD}
+
+
+def kernel_environment(home: Path) -> dict[str, str]:
+    """Built from nothing: the grader's own may hold secrets."""
+    return {
+        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+        **_ONE_THREAD,
+        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONHASHSEED": "0",
+        "KERAS_BACKEND": "tensorflow",
+        "CUDA_VISIBLE_DEVICES": "-1",
+        "TF_CPP_MIN_LOG_LEVEL": "3",
+        "JOBLIB_MULTIPROCESSING": "0",
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "MPLCONFIGDIR": str(cache_folder() / "matplotlib"),
+    }

@@ -1,0 +1,38 @@
+"""What the pool asks of a worker, and what it gets back."""
+
+from pathlib import Path
+
+from pydantic import ConfigDict
+
+from lessongrader.intake.handin import HandIn
+from lessongrader.result.row import Row
+from lessongrader.run.protocol import RunOptions
+from lessongrader.value import Value
+
+
+class Job(Value):
+    hand_in: HandIn
+    course: Path
+    assignment: str
+    out: Path  # where result.json and report.html go
+    options: RunOptions = RunOptions()
+    cache: Path | None = None
+    hidden: tuple[Path, ...] = ()  # unreadable even if they lie inside Python's own folders
+    calibrating: bool = False
+
+
+class Request(Value):
+    """Grade one job; or, given several, say how long each is likely to take."""
+
+    jobs: tuple[Job, ...]
+    estimate: bool = False
+
+
+class Reply(Value):
+    model_config = ConfigDict(allow_inf_nan=True, ser_json_inf_nan="constants")
+
+    row: Row | None = None
+    failure: str = ""  # a fault of the grader's that another try may not meet
+    estimates: tuple[float, ...] = ()
+    samples: dict[str, tuple[float, ...]] = {}  # for calibration: by band
+    curves: dict[str, tuple[float, ...]] = {}

@@ -1,0 +1,85 @@
+"""The two fork servers, and the threads that keep them busy."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, suppress
+from typing import Self
+
+from lessongrader.course.catalog import Course
+from lessongrader.errors import LessongraderError
+from lessongrader.pipeline import host
+from lessongrader.pipeline.job import Job, Reply, Request
+from lessongrader.run.forkserver import Child, ForkServer, ServerLostError
+from lessongrader.run.protocol import Setup
+from lessongrader.run.scratch import scratch_folder
+
+_TRIES = 3
+_WORTH_ORDERING = 20  # jobs for each worker; beyond that the last job's length hardly matters
+
+
+class Pool:
+    def __init__(self, course: Course, workers: int | None = None, lazy: bool = False) -> None:
+        self._course, self._lazy = course, lazy
+        self._size = workers or host.default_jobs()
+        self._closing = threading.Event()
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            scratch = stack.enter_context(scratch_folder())
+            self._threads = stack.enter_context(ThreadPoolExecutor(self._size))
+            self._log = scratch / "grader.log"
+            setup = Setup(
+                datasets=self._course.datasets, scratch=scratch, lazy=self._lazy
+            ).model_dump_json()
+            self._parent = ForkServer(
+                "lessongrader.kernel", setup, host.kernel_environment(scratch), self._log
+            )
+            stack.callback(self._parent.close)
+            self._workers = ForkServer(
+                "lessongrader.pipeline.worker", setup, host.worker_environment(), self._log
+            )
+            stack.callback(self._workers.close)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._stack.close()
+
+    def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
+        """Each job with its reply, as they finish. The longest start first."""
+        futures = {self._threads.submit(self.grade, job): job for job in self._ordered(jobs)}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+
+    def grade(self, job: Job) -> Reply:
+        for _ in range(_TRIES):
+            reply = self._ask(Request(jobs=(job,)))
+            if not reply.failure:
+                break
+        return reply
+
+    def _ordered(self, jobs: Sequence[Job]) -> Sequence[Job]:
+        if not 1 < self._size < len(jobs) <= _WORTH_ORDERING * self._size:
+            return jobs
+        estimates = self._ask(Request(jobs=jobs, estimate=True)).estimates or [0] * len(jobs)
+        return [jobs[i] for i in sorted(range(len(jobs)), key=lambda i: -estimates[i])]
+
+    def _ask(self, request: Request) -> Reply:
+        if self._closing.is_set():
+            raise LessongraderError("Grading was stopped.")
+        reply = Reply(failure="A process of the grader died")
+        with (
+            suppress(ServerLostError, EOFError, OSError),
+            Child(self._workers.control, [self._parent.control.fileno()]) as worker,
+        ):
+            worker.channel.send_bytes(request.model_dump_json().encode())
+            reply = Reply.model_validate_json(worker.channel.recv_bytes())
+        return Reply(failure=reply.failure + self._last_words()) if reply.failure else reply
+
+    def _last_words(self) -> str:
+        lines = self._log.read_text(errors="replace").splitlines() if self._log.exists() else []
+        errors = [line for line in lines if "Error" in line.partition(":")[0]]
+        return f" ({errors[-1][:300]})." if errors else "."

@@ -1,0 +1,81 @@
+"""One hand-in, from file to report: intake, run, judge, result, report."""
+
+import socket
+import time
+from pathlib import Path
+
+from lessongrader.course.catalog import Assignment, Course
+from lessongrader.course.datasets import DataSets, load_all
+from lessongrader.errors import UngradableError
+from lessongrader.evidence.model import Evidence
+from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake.submission import Submission
+from lessongrader.judge.assemble import assemble, max_score
+from lessongrader.judge.learners import Context
+from lessongrader.judge.session import judge
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.ungraded import ungraded
+from lessongrader.result.model import Result, Status
+from lessongrader.result.row import Row
+from lessongrader.run import cache
+from lessongrader.run.runner import Runner, Work
+
+_KILLED = "signal 9"
+
+
+def grade(job: Job, parent: socket.socket, scratch: Path) -> Reply:
+    course = Course(job.course)
+    assignment = course.assignment(job.assignment)
+    datasets = load_all(course.datasets)
+    try:
+        submission = read_hand_in(job.hand_in)
+    except UngradableError as error:
+        most = max_score(judge(assignment, Context(Evidence(), datasets)))
+        result = ungraded(job.hand_in.id, assignment, Status.UNGRADABLE, str(error), most)
+        return Reply(row=_publish(job, result))
+    runner = Runner(parent, datasets, scratch, job.hidden, job.options)
+    evidence, from_cache = _evidence(job, _work(submission, assignment, datasets), runner)
+    began = time.process_time()
+    judged = judge(assignment, Context(evidence, datasets), job.calibrating)
+    result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)
+    costs = {
+        "seconds": {
+            k: round(v, 3)
+            for k, v in {**runner.seconds, "judge": time.process_time() - began}.items()
+        },
+        "peak_memory_mb": runner.peak_memory_mb,
+        "from_cache": from_cache,
+    }
+    bands = [each.bands for each in judged.exercises.values() if job.calibrating]
+    return Reply(
+        row=_publish(job, result.model_copy(update=costs)),
+        samples={name: values for each in bands for name, values in each.samples.items()},
+        curves={name: values for each in bands for name, values in each.curves.items()},
+    )
+
+
+def _publish(job: Job, result: Result) -> Row:
+    folder.write_result(job.out, result)
+    return Row.of(result)
+
+
+def _work(submission: Submission, assignment: Assignment, datasets: DataSets) -> Work:
+    specs = [datasets[name].spec for name in assignment.datasets]
+    provided = {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
+    probes = {each.name: each.probes for each in assignment.exercises if each.probes}
+    return Work(submission, provided | submission.side_files, probes)
+
+
+def _evidence(job: Job, work: Work, runner: Runner) -> tuple[Evidence, bool]:
+    store = cache.Cache(job.cache) if job.cache else None
+    key = cache.key(work, job.options, runner.datasets) if store else ""
+    if store and (evidence := store.get(key)):
+        return evidence, True
+    evidence = runner.run(work)
+    # A kill that the watchdog did not order may have come from the machine, not from the code.
+    if any(incident.detail == _KILLED for incident in evidence.incidents):
+        return runner.run(work), False
+    if store:
+        store.put(key, evidence)
+    return evidence, False

@@ -1,0 +1,5 @@
+"""The API for writing probes. They run in the student's kernel, and hold no expected values."""
+
+from lessongrader.kernel.probing import Lab
+
+__all__ = ["Lab"]

@@ -1,0 +1,1 @@
+"""Runs a submission in a confined kernel, from the outside, and collects its evidence."""

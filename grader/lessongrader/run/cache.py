@@ -1,0 +1,72 @@
+"""Evidence by content, so that regrading trains nothing."""
+
+import hashlib
+import json
+import os
+import platform
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import xxhash
+from pydantic import ValidationError
+
+from lessongrader import atomic, versions
+from lessongrader.course.datasets import DataSets
+from lessongrader.evidence.model import Evidence
+from lessongrader.run.protocol import RunOptions
+from lessongrader.run.runner import Work
+
+_SHAPES_EVIDENCE = ("evidence", "kernel", "run", "sandbox")
+
+
+@cache
+def _grader() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted(path for part in _SHAPES_EVIDENCE for path in (package / part).rglob("*.py"))
+    code = xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in files))
+    return json.dumps([code, platform.machine(), versions.installed()])
+
+
+@cache
+def _data_digest(file: Path) -> str:
+    return xxhash.xxh3_128_hexdigest(file.read_bytes())
+
+
+def environment(datasets: DataSets) -> list[str]:
+    """The part of every key that does not depend on the submission."""
+    return [_grader(), *(name + _data_digest(data.spec.file) for name, data in datasets.items())]
+
+
+def key(work: Work, options: RunOptions, datasets: DataSets) -> str:
+    submission = work.submission
+    parts = [
+        environment(datasets),
+        options.model_dump_json(),
+        submission.kind,
+        [step.code for step in submission.steps],
+        {name: hashlib.sha256(content).hexdigest() for name, content in work.files.items()},
+        work.probes,
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+class Cache:
+    """Never the only copy of anything: an entry that is missing or damaged is simply made again."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str) -> Evidence | None:
+        path = self._folder / f"{key}.json"
+        try:
+            evidence = Evidence.model_validate_json(path.read_bytes())
+            os.utime(path)
+        except (OSError, ValidationError):
+            return None
+        return evidence
+
+    def put(self, key: str, evidence: Evidence) -> None:
+        with suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            atomic.write(self._folder / f"{key}.json", evidence.model_dump_json())

@@ -1,0 +1,103 @@
+"""Feeds a submission's steps to a kernel with nbclient."""
+
+import asyncio
+import json
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.asynchronous.client import AsyncKernelClient
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+from nbformat.v4 import new_notebook
+
+from lessongrader.intake.submission import Step
+from lessongrader.run import protocol
+from lessongrader.run.forkserver import Child, ServerLostError
+from lessongrader.run.outputs import Transcript
+from lessongrader.run.watchdog import Watchdog
+
+_QUIET = logging.Logger("kernel", logging.CRITICAL)
+
+
+class _ForkedKernel(AsyncKernelClient):
+    running: Callable[[], bool]
+
+    async def is_alive(self) -> bool:
+        return self.running()
+
+
+class _Client(NotebookClient):
+    """Sends outputs to the transcript, where nbclient would keep them all in the notebook."""
+
+    transcript: Transcript
+
+    def output(self, outs: object, msg: dict[str, Any], *_: object) -> None:
+        self.transcript.add(msg["msg_type"], msg["content"])
+
+    def handle_comm_msg(self, *_: object) -> None:
+        """Widgets are not shown."""
+
+
+def drive(
+    child: Child,
+    watchdog: Watchdog,
+    start: protocol.Start,
+    steps: Sequence[Step],
+    probes: Mapping[str, str],
+) -> Transcript:
+    """Runs the steps, then the probes, for as long as the kernel lives."""
+    sources = [step.source for step in steps]
+    # Probes are sent only now, so that the student's code cannot have read them.
+    sources.append(f"%%{protocol.FINISH_MAGIC}\n{json.dumps(probes)}")
+    transcript = Transcript()
+    asyncio.run(_drive(child, watchdog, start.folder / "sockets", start.key, sources, transcript))
+    return transcript
+
+
+async def _drive(
+    child: Child,
+    watchdog: Watchdog,
+    sockets: Path,
+    key: str,
+    sources: list[str],
+    transcript: Transcript,
+) -> None:
+    def running() -> bool:
+        try:
+            return child.status() is None
+        except ServerLostError:
+            return False
+
+    folder = os.open(sockets, os.O_PATH)
+    kernel = _ForkedKernel(**protocol.connection(folder), log=_QUIET)
+    kernel.running, kernel.session.key = running, key.encode()
+    kernel.start_channels(stdin=False, hb=False, control=False)
+    notebook = new_notebook()
+    notebook.cells = [NotebookNode(cell_type="code", source=s, metadata={}) for s in sources]
+    client = _Client(notebook, allow_errors=True, record_timing=False, log=_QUIET)
+    client.kc, client.transcript = kernel, transcript
+    client.skip_cells_with_tag, client.iopub_timeout = "", 600
+    last = len(sources) - 2
+    try:
+        await kernel.get_iopub_msg(timeout=120)  # its welcome: from here on no output is missed
+        for index, cell in enumerate(notebook.cells):
+            watchdog.begin(index if index <= last else None)
+            try:
+                await client.async_execute_cell(cell, index)
+            except Exception:  # noqa: BLE001 - it died, or sent what no kernel would
+                watchdog.kill("crash", _how_it_ended(child.status()))
+                break
+            finally:
+                transcript.finish(max(0, min(index, last)))
+    finally:
+        kernel.stop_channels()
+        os.close(folder)
+
+
+def _how_it_ended(status: int | None) -> str:
+    if status is None:
+        return "it stopped answering"
+    return f"exit code {status}" if status >= 0 else f"signal {-status}"

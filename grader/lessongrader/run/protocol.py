@@ -1,0 +1,55 @@
+"""What the grader tells the warm parent and its children."""
+
+from pathlib import Path
+from typing import Literal
+
+from lessongrader.course.settings import DataSpec
+from lessongrader.evidence.arrays import Array
+from lessongrader.evidence.records import Measured, Snapshot, Use
+from lessongrader.run.limits import Limits
+from lessongrader.value import Value
+
+FINISH_MAGIC = "lessongrader_finish"
+
+
+class Setup(Value):
+    """For a fork server. Every submission can read it, so it holds nothing secret."""
+
+    datasets: dict[str, DataSpec]
+    scratch: Path
+    lazy: bool  # import nothing until the first request: the cache may answer them all
+
+
+class RunOptions(Value):
+    limits: Limits = Limits()
+    seed: int = 0
+    accelerate: bool = True
+    confine: bool = True
+
+
+class Start(Value):
+    """The first message to a child of the warm parent."""
+
+    role: Literal["kernel", "verifier"]
+    folder: Path  # holds `work/`, the child's own, and `sockets/`
+    hidden: tuple[Path, ...]
+    options: RunOptions
+    key: str = ""  # signs the kernel's messages
+    script: str | None = None  # the file's name, if it is a script
+
+
+class Verification(Measured):
+    snapshots: dict[str, Snapshot]
+    tasks: dict[str, Use]
+
+
+class Recomputed(Measured):
+    key: str
+    outputs: Array
+
+
+def connection(sockets_descriptor: int) -> dict[str, str | int]:
+    """Jupyter's settings. Going through an open folder keeps a socket's path under 108 bytes."""
+    channels = ("shell", "iopub", "stdin", "control", "hb")
+    ports = {f"{name}_port": number for number, name in enumerate(channels, 1)}
+    return {"transport": "ipc", "ip": f"/proc/self/fd/{sockets_descriptor}/kernel", **ports}

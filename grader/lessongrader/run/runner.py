@@ -1,0 +1,131 @@
+"""One submission in, its evidence out: the run, then the verification."""
+
+import secrets
+import socket
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, BinaryIO, cast
+
+from lessongrader.course.datasets import DataSets
+from lessongrader.errors import LessongraderError
+from lessongrader.evidence import reader
+from lessongrader.evidence.arrays import Array
+from lessongrader.evidence.model import Evidence, task_key
+from lessongrader.evidence.records import Overhead, Snapshot
+from lessongrader.intake.submission import Submission
+from lessongrader.run.driver import drive
+from lessongrader.run.forkserver import Child
+from lessongrader.run.limits import MB, Limits
+from lessongrader.run.protocol import Recomputed, RunOptions, Start, Verification
+from lessongrader.run.scratch import scratch_folder
+from lessongrader.run.watchdog import Watchdog
+
+
+@dataclass(frozen=True)
+class Work:
+    """All that decides what a run does, apart from the grader's options."""
+
+    submission: Submission
+    files: Mapping[str, bytes]  # the working directory: the course's data, then the side files
+    probes: Mapping[str, str]  # source, by exercise
+
+
+@dataclass
+class Runner:
+    parent: socket.socket
+    datasets: DataSets
+    scratch: Path
+    hidden: tuple[Path, ...]
+    options: RunOptions
+    seconds: dict[str, float] = field(default_factory=dict)
+    peak_memory_mb: int = 0
+
+    def run(self, work: Work) -> Evidence:
+        evidence = self._execute(work)
+        began = time.monotonic()
+        recomputed = self._verify(evidence)
+        self.seconds["verify"] = time.monotonic() - began
+        self.seconds["record"] = sum(each.seconds for each in evidence.of(Overhead)[-1:])
+        # The weights have served their purpose, and are most of the size.
+        kept = tuple(r for r in evidence.records if not isinstance(r, Snapshot | Overhead))
+        return evidence.model_copy(update={"records": kept, "recomputed": recomputed})
+
+    @contextmanager
+    def _folder(self, files: Mapping[str, bytes]) -> Iterator[tuple[Path, IO[bytes]]]:
+        """A child's folder, and a nameless file for its records, which no link can stand in for."""
+        with (
+            scratch_folder(self.scratch) as folder,
+            tempfile.TemporaryFile("a+b", dir=folder) as out,
+        ):
+            for name in ("work", "sockets"):
+                (folder / name).mkdir()
+            for name, content in files.items():
+                path = folder / "work" / name
+                with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content)
+            yield folder, out
+
+    @contextmanager
+    def _child(self, start: Start, out: IO[bytes]) -> Iterator[tuple[Child, Watchdog]]:
+        with Child(self.parent, [out.fileno()]) as child:
+            began = time.monotonic()
+            try:
+                child.channel.send_bytes(start.model_dump_json().encode())
+                child.channel.recv_bytes()
+            except (EOFError, ConnectionError) as error:
+                raise LessongraderError(f"The {start.role} did not start") from error
+            self.seconds.setdefault("fork", time.monotonic() - began)
+            with Watchdog(child, start.folder, start.options.limits) as watchdog:
+                yield child, watchdog
+        if watchdog.disk_was_full and not any(each.cause == "disk" for each in watchdog.incidents):
+            raise LessongraderError(f"The disk that holds {self.scratch.parent} is full")
+        self.peak_memory_mb = max(self.peak_memory_mb, watchdog.peak_memory // MB)
+        out.seek(0)
+
+    def _execute(self, work: Work) -> Evidence:
+        submission = work.submission
+        with self._folder(work.files) as (folder, out):
+            start = Start(
+                role="kernel",
+                folder=folder,
+                hidden=(*self.hidden, self.scratch),
+                options=self.options,
+                key=secrets.token_hex(),
+                script=submission.name if submission.kind == "script" else None,
+            )
+            with self._child(start, out) as (child, watchdog):
+                began = time.monotonic()
+                transcript = drive(child, watchdog, start, submission.steps, work.probes)
+                self.seconds["run"] = time.monotonic() - began
+            records, flaws = reader.read(cast(BinaryIO, out), self.datasets)
+        incidents = [*watchdog.incidents, *flaws, *transcript.incidents]
+        return Evidence(records=records, outputs=transcript.outputs, incidents=incidents)
+
+    def _verify(self, evidence: Evidence) -> dict[str, Array]:
+        """Recomputes the models' outputs in a process that has run no student code."""
+        snapshots = {snapshot.key: snapshot for snapshot in evidence.of(Snapshot)}
+        tasks = {
+            task_key(use): use
+            for use in evidence.uses()
+            if use.snapshot in snapshots and use.rows.scaling
+        }
+        if not tasks:
+            return {}
+        request = Verification(snapshots=snapshots, tasks=tasks).model_dump_json().encode()
+        # Tight limits that were set for the student's code must not starve our own.
+        options = self.options.model_copy(update={"limits": Limits()})
+        with self._folder({}) as (folder, out):
+            start = Start(
+                role="verifier", folder=folder, hidden=(*self.hidden, self.scratch), options=options
+            )
+            with self._child(start, out) as (child, watchdog):
+                child.channel.send_bytes(request)
+                if child.status(wait=None) == -9 and not watchdog.killed:
+                    raise LessongraderError("The verifier was killed")
+            found = [Recomputed.model_validate_json(line) for line in out if line.endswith(b"\n")]
+        return {each.key: each.outputs for each in found}

@@ -1,0 +1,1 @@
+"""Confines a process with Landlock and seccomp, which need no privileges."""
