@@ -23,12 +23,15 @@ _IRRELEVANT = frozenset(
     _distribution_strategy _eval_epoch_iterator _inbound_nodes _initial_epoch _initial_seed
     _loss_ids _losses _nodes _operations_by_depth _outbound_nodes _parent_path _path _tracked
     _tracker _trainable_variables_indices backend build history predict_function
-    stop_evaluating stop_predicting stop_training test_function train_function
+    call_signature_parameters stop_evaluating
+    stop_predicting stop_training test_function train_function
     """.split()  # noqa: SIM905
 )
 _COMPILED = frozenset(
     ["optimizer", "loss", "_compile_loss", "_compile_metrics", "_loss_tracker"],
 )
+_SCALARS = (type(None), int, float, str, np.number)
+_SEQUENCES = (list, tuple)
 _NAMED_FREELY = (keras.Layer, keras.Operation, keras.Optimizer, keras.random.SeedGenerator)
 
 
@@ -62,12 +65,12 @@ class _Walk:
         self._seen: dict[int, int] = {}
 
     def visit(self, value: Any) -> Hashable:
-        if value is None or isinstance(value, int | float | str | np.number):
-            return type(value), repr(value)  # 1, 1.0 and True are equal, yet trace differently.
-        if isinstance(value, list | tuple):
+        if isinstance(value, _SCALARS):
+            return repr(value)  # 1, 1.0 and True are equal, yet trace differently.
+        if isinstance(value, _SEQUENCES):
             return isinstance(value, tuple), *map(self.visit, value)
         if isinstance(value, Mapping):
-            return dict, *((self.visit(name), self.visit(item)) for name, item in value.items())
+            return dict, tuple(map(self.visit, value)), *map(self.visit, value.values())
         if isinstance(value, Set) and all(isinstance(item, str) for item in value):
             return frozenset(value)
         if isinstance(value, FunctionType):

@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras.src.backend.tensorflow.trainer import Trainer
 from tensorflow.python.eager import context
 
+from lessongrader.kernel.accelerate.overrides import inherits
 from lessongrader.kernel.accelerate.steps import Kind, Step
 
 _TESTED = {keras: "3.16.", tf: "2.22."}
@@ -57,8 +58,8 @@ def _stock_step(model: Any, kind: Kind) -> bool:
     function = getattr(model, f"{kind}_function")
     return (
         (function is None or isinstance(function, Step))
-        and _inherits(model, f"{kind}_step", Trainer)
-        and _inherits(model, f"make_{kind}_function", Trainer)
+        and inherits(model, f"{kind}_step", Trainer)
+        and inherits(model, f"make_{kind}_function", Trainer)
     )
 
 
@@ -77,9 +78,4 @@ def _ignores_batches(callback: Any) -> bool:
         type(callback) in _SAVERS and callback.save_freq == "epoch"
     ):
         owner = type(callback)
-    return all(_inherits(callback, hook, owner) for hook in _BATCH_HOOKS)
-
-
-def _inherits(instance: Any, method: str, owner: type) -> bool:
-    """Looks at the bound method, since `LambdaCallback` and students assign to instances."""
-    return getattr(getattr(instance, method, None), "__func__", None) is getattr(owner, method)
+    return all(inherits(callback, hook, owner) for hook in _BATCH_HOOKS)

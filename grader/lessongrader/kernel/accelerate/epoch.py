@@ -23,13 +23,11 @@ class Epoch:
         self.batch_size = int(adapter.batch_size)
         self.full_batches, self.remainder = divmod(self.rows, self.batch_size)
         self.batches = self.full_batches + bool(self.remainder)
-        self._shuffled = bool(adapter._shuffle)
         self._order = np.arange(self.rows, dtype=np.int64)
-        if self._shuffled:
+        if adapter._shuffle:
             # Keras seeds its shuffle with the epoch number as it stands when the pipeline is
             # traced, so one permutation serves the whole fit.
             self._order = adapter._tf_shuffle(tf.constant(self._order)).numpy()
-        self._closing: dict[int, Tensors] = {}
         self._layout = (
             repr(structure),
             *((column.dtype, column._shape_tuple()[1:]) for column in columns),
@@ -55,21 +53,13 @@ class Epoch:
             return None  # Keras's own pipeline will raise the error that the student should see.
         return cls(adapter, tf.nest.map_structure(lambda _: 0, arrays), columns)
 
-    @cached_property
-    def full_batch_rows(self) -> Any:
-        """Row numbers, shaped (full batches, batch size)."""
-        return tf.constant(self._order[: self.rows - self.remainder].reshape(-1, self.batch_size))
+    def rows_of(self, index: int) -> tuple[Any, int]:
+        """A table of row numbers with a line for each batch of this one's size, and its line."""
+        return (self._full_rows, index) if index < self.full_batches else (self._last_rows, 0)
 
     def batch(self, index: int) -> Tensors:
-        if self.batches == 1 and not self._shuffled:
-            return self.columns
-        if index in self._closing:
-            return self._closing[index]
         rows = tf.constant(self._order[index * self.batch_size : (index + 1) * self.batch_size])
-        batch = [tf.raw_ops.GatherV2(params=part, indices=rows, axis=0) for part in self.columns]
-        if index >= self.full_batches - 1:  # These run outside the loop, in every epoch.
-            self._closing[index] = batch
-        return batch
+        return [tf.raw_ops.GatherV2(params=part, indices=rows, axis=0) for part in self.columns]
 
     def signature(self, index: int) -> tuple[Any, ...]:
         """Equal for batches that `tf.function` cannot tell apart."""
@@ -87,6 +77,14 @@ class Epoch:
     def __next__(self) -> Self:
         """`predict` pulls its batch from the iterator before it calls the step."""
         return self
+
+    @cached_property
+    def _full_rows(self) -> Any:
+        return tf.constant(self._order[: self.rows - self.remainder].reshape(-1, self.batch_size))
+
+    @cached_property
+    def _last_rows(self) -> Any:
+        return tf.constant(self._order[np.newaxis, self.rows - self.remainder :])
 
 
 def _is_dense(arrays: Any) -> bool:

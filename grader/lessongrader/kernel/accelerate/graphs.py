@@ -1,6 +1,8 @@
 """Runs a traced step: on one batch directly, or on many from a loop inside TensorFlow."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -20,63 +22,91 @@ class Graph:
 
     def __init__(self, concrete: Any) -> None:
         self.concrete = concrete
-        self._name = concrete.name
-        self._results = len(concrete.outputs)
-        # Both by TensorFlow's settings, under each of which it optimises the step anew.
-        self._optimised: dict[bytes, Any] = {}
-        self._loops: dict[bytes, str] = {}
+        self._result_types = [output.dtype for output in concrete.outputs]
+        # By TensorFlow's settings, under each of which it optimises the step anew.
+        self._loops: dict[bytes, str | None] = {}
 
-    def call(self, batch: Tensors, captures: Tensors) -> Tensors:
-        """What `tf.function` does in the end, less its matching of arguments to traces."""
-        return self._execute(self._name, self._results, [*batch, *captures], _config())
-
-    def pack(self, outputs: Tensors) -> Any:
-        return self.concrete.function_type.pack_output(outputs)
-
-    def run(self, epoch: Epoch, span: range, captures: Tensors) -> Tensors:
+    def run(self, epoch: Epoch, span: range, captures: Tensors) -> Any:
         """Run the step on a span of equally sized batches; return what the last gave."""
         config = _config()
-        if config not in self._optimised:
-            outputs = self._call_and_keep_graph(epoch.batch(span[0]), captures)
+        if config not in self._loops:
+            results = self._call_and_define_loop(epoch.batch(span[0]), captures)
             span = span[1:]
-        if len(span) > 1 and self._optimised[config] is not None:
-            self._loop(epoch, span[:-1], captures)
-            span = span[-1:]
-        for index in span:
-            outputs = self.call(epoch.batch(index), captures)
-        return outputs
+        if (loop := self._loops[config]) is None:
+            for index in span:
+                results = self._call(epoch.batch(index), captures)
+        else:
+            for offset in range(0, len(span), _STEPS_PER_CALL):
+                results = self._loop(loop, epoch, span[offset:][:_STEPS_PER_CALL], captures)
+        return self.concrete.function_type.pack_output(results)
 
-    def _call_and_keep_graph(self, batch: Tensors, captures: Tensors) -> Tensors:
+    def _call(self, batch: Tensors, captures: Tensors) -> Tensors:
+        """What `tf.function` does in the end, less its matching of arguments to traces."""
+        with InterpolateRuntimeError(self.concrete._inference_function):
+            return self._execute(self.concrete.name, [*batch, *captures], _config())
+
+    def _call_and_define_loop(self, batch: Tensors, captures: Tensors) -> Tensors:
         """TensorFlow reveals a graph only as it optimises it, on the first call."""
         context.enable_graph_collection()
         try:
-            outputs = self.call(batch, captures)
+            # A call that failed leaves its graph behind, until any op succeeds.
+            tf.raw_ops.Neg(x=_scalar(0))
+            context.export_run_metadata()
+            results = self._call(batch, captures)
         finally:
             collected = context.export_run_metadata()
             context.disable_graph_collection()
         graphs = [part for made in collected.function_graphs for part in made.partition_graphs]
-        usable = len(graphs) == 1 and is_plain(graphs[0].node)
-        self._optimised[_config()] = graphs[0] if usable else None
-        return outputs
+        loop = None
+        numeric = all(dtype.is_numeric for dtype in self._result_types)
+        if numeric and len(graphs) == 1 and is_plain(graphs[0].node):
+            loop = define_loop(graphs[0], _types(batch), _types(captures), _types(results))
+        self._loops[_config()] = loop
+        return results
 
-    def _loop(self, epoch: Epoch, span: range, captures: Tensors) -> None:
-        config, data = _config(), [*epoch.columns, *captures]
-        if config not in self._loops:
-            types = [tensor.dtype.as_datatype_enum for tensor in data]
-            self._loops[config] = define_loop(self._optimised[config], len(epoch.columns), types)
-        for start in span[::_STEPS_PER_CALL]:
-            bounds = _scalar(start), _scalar(min(start + _STEPS_PER_CALL, span.stop))
-            inputs = [*bounds, epoch.full_batch_rows, *data]
-            self._execute(self._loops[config], 1, inputs, _unoptimised(config))
+    def _loop(self, loop: str, epoch: Epoch, span: range, captures: Tensors) -> Tensors:
+        rows, start = epoch.rows_of(span[0])
+        inputs = [_scalar(start), _scalar(start + len(span)), rows, *epoch.columns, *captures]
+        inputs += [_scalar(0, dtype) for dtype in self._result_types]
+        try:
+            return self._execute(loop, inputs, _unoptimised(_config()))
+        except tf.errors.InvalidArgumentError as error:
+            failure = error
+        # The loop's error names neither the op nor its line. Stock's does, so provoke that.
+        with _restoring(captures):
+            for index in span:
+                self._call(epoch.batch(index), captures)
+        raise failure
 
-    def _execute(self, name: str | bytes, results: int, inputs: Tensors, config: bytes) -> Tensors:
+    def _execute(self, name: str | bytes, inputs: Tensors, config: bytes) -> Tensors:
         attrs = ("executor_type", "", "config_proto", config)
-        with InterpolateRuntimeError(self.concrete._inference_function):
-            return execute.quick_execute(name, results, inputs, attrs, context.context()) or []
+        count = len(self._result_types)
+        return execute.quick_execute(name, count, inputs, attrs, context.context()) or []
 
 
-def _scalar(value: int) -> Any:
-    return tf.constant(value, tf.int32)
+@contextlib.contextmanager
+def _restoring(captures: Tensors) -> Iterator[None]:
+    handles = [capture for capture in captures if capture.dtype == tf.resource]
+    values = [
+        tf.raw_ops.ReadVariableOp(
+            resource=handle, dtype=handle._handle_data.shape_and_type[0].dtype
+        )
+        for handle in handles
+    ]
+    try:
+        yield
+    finally:
+        for handle, value in zip(handles, values, strict=True):
+            tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+
+
+def _types(tensors: Tensors) -> list[int]:
+    return [tensor.dtype.as_datatype_enum for tensor in tensors]
+
+
+@functools.lru_cache(maxsize=1024)
+def _scalar(value: int, dtype: Any = tf.int32) -> Any:
+    return tf.constant(value, dtype)
 
 
 def _config() -> bytes:

@@ -42,15 +42,15 @@ def _is_plain(node: Any) -> bool:
     )
 
 
-def define_loop(step: Any, columns: int, types: list[int]) -> str:
-    """Register a function `(start, stop, rows, *columns, *captures)` and return its name.
+def define_loop(step: Any, columns: list[int], captures: list[int], results: list[int]) -> str:
+    """Register a function `(start, stop, rows, *columns, *captures, *results)`; return its name.
 
-    For each `i` from start to stop it runs the graph `step` on the rows `rows[i]` of the columns.
-    `types` are those of the step's arguments: a batch of each column, then its captures.
+    For each `i` from start to stop it runs the graph `step` on the rows `rows[i]` of the columns,
+    and it returns the last results; those passed in only fill their places. The lists give types.
     """
     name = f"accelerated_loop_{next(_serial)}"
-    types = [_INT32, _INT32, _INT64, *types]
-    loop = _function(name, types, [_INT32])
+    types = [_INT32, _INT32, _INT64, *columns, *captures, *results]
+    loop = _function(name, types, results)
     node = loop.node_def.add(name="loop", op="While", input=_arguments(len(types)))
     node.attr["T"].list.type.extend(types)
     node.attr["cond"].func.name = f"{name}_cond"
@@ -58,13 +58,16 @@ def define_loop(step: Any, columns: int, types: list[int]) -> str:
     for part in ("cond", "body"):
         # The default executor's scheduling costs as much as the small ops it schedules.
         node.attr[part].func.attr["_executor"].s = b"SINGLE_THREADED_EXECUTOR"
-    loop.ret["result0"] = "loop:output:0"
+    loop.control_ret["loop"] = "loop"
+    loop.signature.control_output.append("loop")
+    for index in range(len(results)):
+        loop.ret[f"result{index}"] = f"loop:output:{len(types) - len(results) + index}"
 
     cond = _function(f"{name}_cond", types, [tf.bool.as_datatype_enum])
     cond.node_def.append(_node("more", "Less", ["arg0", "arg1"], T=_INT32))
     cond.ret["result0"] = "more:z:0"
 
-    for function in (cond, _body(f"{name}_body", step, columns, types), loop):
+    for function in (cond, _body(f"{name}_body", step, len(columns), types), loop):
         context.context().add_function_def(function)
     return name
 
@@ -87,27 +90,28 @@ def _body(name: str, step: Any, columns: int, types: list[int]) -> Any:
         )
         body.node_def.append(gather)
         inputs[index] = f"{gather.name}:output:0"
-    body.node_def.extend(_without_repeats(step, inputs))
-    for index, result in enumerate(["loop/next:z:0", *arguments[1:]]):
+    nodes, results = _without_repeats(step, inputs)
+    body.node_def.extend(nodes)
+    carried = arguments[1 : len(arguments) - len(results)]
+    for index, result in enumerate(["loop/next:z:0", *carried, *results]):
         body.ret[f"result{index}"] = result
     return body
 
 
-def _without_repeats(step: Any, inputs: list[str]) -> Iterator[Any]:
-    """The step's nodes in a function's notation, each distinct computation once.
+def _without_repeats(step: Any, inputs: list[str]) -> tuple[list[Any], list[str]]:
+    """The step's nodes and results in a function's notation, each distinct computation once.
 
     TensorFlow never merges reads of a variable, so Adam works out its step size anew for each
     weight. Reads that wait for the same nodes follow the same writes, and so give the same value.
-    The step's results are dropped, and with them whatever only they needed.
     """
+    nodes = []
+    results: dict[int, str] = {}
     outputs: dict[str, list[str]] = {}
     survivor: dict[str, str] = {}
     first: dict[bytes, str] = {}
     for original in _in_dependency_order(step.node):
         if original.op == "_Arg":
             outputs[original.name] = [inputs[original.attr["index"].i]]
-            continue
-        if original.op == "_Retval":
             continue
         node = NodeDef(op=original.op)
         waits = set()
@@ -117,6 +121,9 @@ def _without_repeats(step: Any, inputs: list[str]) -> Iterator[Any]:
                 node.input.append(outputs[producer][int(port or 0)])
             elif producer[1:] in survivor:
                 waits.add(f"^{survivor[producer[1:]]}")
+        if original.op == "_Retval":
+            results[original.attr["index"].i] = node.input[0]
+            continue
         node.input.extend(sorted(waits))
         for key, value in original.attr.items():
             if not key.startswith("_"):
@@ -130,7 +137,8 @@ def _without_repeats(step: Any, inputs: list[str]) -> Iterator[Any]:
         survivor[original.name] = node.name
         outputs[original.name] = list(_output_names(node, definition))
         if node.name == original.name:
-            yield node
+            nodes.append(node)
+    return nodes, [results[index] for index in sorted(results)]
 
 
 def _in_dependency_order(nodes: Any) -> Iterator[Any]:

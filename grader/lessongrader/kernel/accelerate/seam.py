@@ -10,13 +10,17 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
+import tensorflow as tf
+from keras.src.backend.common.stateless_scope import in_stateless_scope
 from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
 from keras.src.callbacks.callback_list import CallbackList
+from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
 from keras.src.trainers.epoch_iterator import EpochIterator
 
 from lessongrader.kernel.accelerate.eligibility import may_accelerate, versions_are_tested
 from lessongrader.kernel.accelerate.epoch import Epoch
+from lessongrader.kernel.accelerate.means import FinalLogs, reset_mean
 from lessongrader.kernel.accelerate.steps import Kind, Step
 from lessongrader.kernel.accelerate.traces import forget_shared
 
@@ -40,6 +44,8 @@ def install() -> None:
     _patch(TFEpochIterator, "__init__", _without_pipeline)
     _patch(TFEpochIterator, "_enumerate_iterator", _in_one_step)
     _patch(CallbackList, "_configure_async_dispatch", _without_threads)
+    _patch(Trainer, "_get_metrics_result_or_logs", _trusting_final_logs)
+    _patch(Mean, "reset_state", _resetting_directly)
 
 
 def uninstall() -> None:
@@ -123,3 +129,20 @@ def _without_threads(stock: Method) -> Method:
             stock(self, callbacks)
 
     return configure
+
+
+def _trusting_final_logs(stock: Method) -> Method:
+    def result_or_logs(self: Any, logs: Any) -> Any:
+        return logs if isinstance(logs, FinalLogs) else stock(self, logs)
+
+    return result_or_logs
+
+
+def _resetting_directly(stock: Method) -> Method:
+    def reset_state(self: Any) -> None:
+        if _accelerating.get() and tf.executing_eagerly() and not in_stateless_scope():
+            reset_mean(self)
+        else:
+            stock(self)
+
+    return reset_state

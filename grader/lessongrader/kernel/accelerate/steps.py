@@ -2,12 +2,14 @@
 
 import inspect
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import tensorflow as tf
 from keras.src.backend.tensorflow.trainer import potentially_ragged_concat
 
 from lessongrader.kernel.accelerate.epoch import Epoch
+from lessongrader.kernel.accelerate.means import FinalLogs, logs_are_final
 from lessongrader.kernel.accelerate.traces import find_trace, graph_of
 
 
@@ -46,9 +48,15 @@ class Step:
         # Keras looks at the flag only after a batch, so one runs even if it is already set.
         limit = 1 if getattr(self._model, _STOP_FLAG[self._kind]) else None
         results = [result for span in epoch.spans(limit) for result in self._run(epoch, span)]
-        if self._kind is not Kind.PREDICT or len(results) == 1:
-            return results[-1]
+        if self._kind is not Kind.PREDICT:
+            return FinalLogs(results[-1]) if self._logs_are_final else results[-1]
+        if len(results) == 1:
+            return results[0]
         return tf.nest.map_structure(lambda *batches: _concatenate(batches), *results)
+
+    @cached_property
+    def _logs_are_final(self) -> bool:
+        return logs_are_final(self._model)
 
     def _run(self, epoch: Epoch, span: range) -> list[Any]:
         """Results for a span of equally sized batches; only predictions are kept for each."""
@@ -60,8 +68,8 @@ class Step:
             return results
         graph, captures = graph_of(concrete), concrete.captured_inputs
         if self._kind is not Kind.PREDICT:
-            return [graph.pack(graph.run(epoch, span, captures))]
-        return results + [graph.pack(graph.call(epoch.batch(index), captures)) for index in span]
+            return [graph.run(epoch, span, captures)]
+        return results + [graph.run(epoch, range(index, index + 1), captures) for index in span]
 
     def _trace(self, epoch: Epoch, index: int) -> Any | None:
         # A callback may have recompiled the model to run eagerly.
@@ -69,12 +77,14 @@ class Step:
             return None
         if self._function._jit_compile:
             return None
-        key = (epoch.signature(index), len(self._function._function_cache))
-        if self._traces.get(key) is None:
+        # Each new trace may change which one serves a batch.
+        signature, cache = epoch.signature(index), self._function._function_cache
+        if self._traces.get((signature, len(cache))) is None:
             batch = epoch.nested(index)
             data = [batch] if self._kind is Kind.PREDICT else batch
-            self._traces[key] = find_trace(self._model, _PARTS[self._kind], self._function, data)
-        return self._traces[key]
+            concrete = find_trace(self._model, _PARTS[self._kind], self._function, data)
+            self._traces[signature, len(cache)] = concrete
+        return self._traces[signature, len(cache)]
 
 
 def _concatenate(batches: tuple[Any, ...]) -> Any:
