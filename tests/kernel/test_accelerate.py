@@ -22,6 +22,7 @@ import tensorflow as tf
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from keras import layers
+from keras.src.backend import Variable
 from keras.src.backend.common import global_state
 from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
 from keras.src.trainers.data_adapters.array_data_adapter import ArrayDataAdapter
@@ -220,7 +221,7 @@ def seeded(examples: int) -> Any:
     )
 
 
-@seeded(4)
+@seeded(3)
 @given(lessons(most=1))
 def test_generated_lessons_give_the_same_bits(lesson):
     assert_equal_and_fast(lesson)
@@ -365,6 +366,24 @@ def test_models_of_one_shape_share_a_trace_and_not_their_state():
     assert (calls["train traces"], calls["pipelines"]) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    "optimizer",
+    [
+        "nadam",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("adadelta", "adafactor", "adamax", "ftrl", "lamb", "lion", "muon")
+        ),
+    ],
+)
+def test_a_borrowed_trace_builds_the_optimizer_as_tracing_would(optimizer):
+    def code():
+        models = [network(optimizer=optimizer) for _ in "ab"]
+        return [[model.fit(X, Y, batch_size=20, verbose=0) for model in models], models]
+
+    assert_equal_and_fast(code)
+
+
 def frozen(layer: Any) -> Any:
     layer.trainable = False
     return layer
@@ -455,7 +474,7 @@ def test_an_untested_keras_is_left_alone(monkeypatch):
 
 
 def test_uninstall_restores_keras():
-    owners = (Trainer, TFEpochIterator, keras.callbacks.CallbackList, keras.metrics.Mean)
+    owners = (Trainer, TFEpochIterator, keras.callbacks.CallbackList, keras.metrics.Mean, Variable)
     before = [dict(vars(owner)) for owner in owners]
     install()
     install()

@@ -81,7 +81,8 @@ class _Walk:
         if id(value) in self._seen:
             return self._seen[id(value)]
         self._seen[id(value)] = len(self._seen)
-        return type(value), self.visit(self._fields(value))
+        kind: Any = type(value)
+        return kind, self.visit(self._fields(value))
 
     def _fields(self, value: Any) -> Any:
         if not _is_from_keras(type(value)) or not hasattr(value, "__dict__"):

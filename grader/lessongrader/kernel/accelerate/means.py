@@ -8,6 +8,7 @@ from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.compile_utils import CompileMetrics
 from keras.src.trainers.trainer import BaseTrainer
 
+from lessongrader.kernel.accelerate.kernels import bare_kernels
 from lessongrader.kernel.accelerate.overrides import inherits
 
 
@@ -31,8 +32,9 @@ def logs_are_final(model: Any) -> bool:
 
 def reset_mean(metric: Any) -> None:
     """Two ops, where Keras's conversions and checks make it several times as many."""
-    for variable in (metric.total, metric.count):
-        tf.raw_ops.AssignVariableOp(resource=variable.handle, value=_zero(variable.dtype))
+    with bare_kernels():
+        for variable in (metric.total, metric.count):
+            tf.raw_ops.AssignVariableOp(resource=variable.handle, value=_zero(variable.dtype))
 
 
 @functools.cache

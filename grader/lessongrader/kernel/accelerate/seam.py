@@ -11,6 +11,8 @@ from contextvars import ContextVar
 from typing import Any
 
 import tensorflow as tf
+from keras import initializers
+from keras.src.backend import Variable
 from keras.src.backend.common.stateless_scope import in_stateless_scope
 from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
 from keras.src.callbacks.callback_list import CallbackList
@@ -20,6 +22,7 @@ from keras.src.trainers.epoch_iterator import EpochIterator
 
 from lessongrader.kernel.accelerate.eligibility import may_accelerate, versions_are_tested
 from lessongrader.kernel.accelerate.epoch import Epoch
+from lessongrader.kernel.accelerate.kernels import bare_kernels
 from lessongrader.kernel.accelerate.means import FinalLogs, reset_mean
 from lessongrader.kernel.accelerate.steps import Kind, Step
 from lessongrader.kernel.accelerate.traces import forget_shared
@@ -29,6 +32,12 @@ Method = Callable[..., Any]
 # Keras builds its iterators without saying for which model or callbacks.
 _accelerating = ContextVar("accelerating", default=False)
 _patches = contextlib.ExitStack()
+_PLAIN_INITIALIZERS = (
+    initializers.Zeros,
+    initializers.Ones,
+    initializers.GlorotUniform,
+    initializers.HeNormal,
+)
 
 
 def install() -> None:
@@ -46,6 +55,8 @@ def install() -> None:
     _patch(CallbackList, "_configure_async_dispatch", _without_threads)
     _patch(Trainer, "_get_metrics_result_or_logs", _trusting_final_logs)
     _patch(Mean, "reset_state", _resetting_directly)
+    _patch(Variable, "_initialize_with_initializer", _initializing_directly)
+    _patch(Variable, "numpy", _reading_directly)
 
 
 def uninstall() -> None:
@@ -146,3 +157,27 @@ def _resetting_directly(stock: Method) -> Method:
             stock(self)
 
     return reset_state
+
+
+def _initializing_directly(stock: Method) -> Method:
+    def initialize(self: Any, initializer: Any) -> None:
+        plain = type(initializer) in _PLAIN_INITIALIZERS and tf.executing_eagerly()
+        with bare_kernels() if plain else contextlib.nullcontext():
+            stock(self, initializer)
+
+    return initialize
+
+
+def _reading_directly(stock: Method) -> Method:
+    """Early stopping copies every weight after each epoch that improves."""
+
+    def numpy(self: Any) -> Any:
+        if not (_accelerating.get() and tf.executing_eagerly()):
+            return stock(self)
+        value = self.value
+        if not isinstance(value, tf.Variable):
+            return stock(self)
+        with bare_kernels():
+            return tf.raw_ops.ReadVariableOp(resource=value.handle, dtype=value.dtype).numpy()
+
+    return numpy

@@ -61,11 +61,11 @@ class Step:
     def _run(self, epoch: Epoch, span: range) -> list[Any]:
         """Results for a span of equally sized batches; only predictions are kept for each."""
         results = []
-        while span and (concrete := self._trace(epoch, span[0])) is None:
+        while (concrete := self._trace(epoch, span[0])) is None:
             results.append(self._stock([epoch.nested(span[0])]))
             span = span[1:]
-        if not span:
-            return results
+            if not span:
+                return results
         graph, captures = graph_of(concrete), concrete.captured_inputs
         if self._kind is not Kind.PREDICT:
             return [graph.run(epoch, span, captures)]

@@ -75,8 +75,10 @@ def graph_of(concrete: Any) -> Graph:
     return graph
 
 
-def _create_eagerly(_next_creator: Any, **arguments: Any) -> Any:
+def _create_eagerly(next_creator: Any, **arguments: Any) -> Any:
     """`tf.function` traces twice if it sees a variable made; the second trace is all it runs."""
+    if tf.is_symbolic_tensor(arguments["initial_value"]):  # As one of Nadam's is.
+        return next_creator(**arguments)
     with tf.init_scope():
         return default_variable_creator_v2(None, **arguments)
 
