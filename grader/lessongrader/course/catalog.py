@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -110,6 +111,11 @@ class Assignment:
     @property
     def datasets(self) -> list[str]:
         return sorted({name for each in self.exercises for name in each.settings.datasets})
+
+    def files(self, datasets: Mapping[str, DataSpec]) -> dict[str, bytes]:
+        """What a submission finds in its working directory."""
+        specs = [datasets[name] for name in self.datasets]
+        return {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
 
 
 class Course:

@@ -6,7 +6,7 @@ from lessongrader import versions
 from lessongrader.course.catalog import Assignment
 from lessongrader.evidence.model import Evidence
 from lessongrader.intake.submission import Submission
-from lessongrader.judge import answers, problems
+from lessongrader.judge import answers, hidden, problems
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.places import place
 from lessongrader.judge.plugin import Judge, Judging, Verdict
@@ -70,7 +70,7 @@ def assemble(
 def _check(submission: Submission, verdict: Verdict) -> CheckResult:
     finding = verdict.stop and verdict.stop.finding
     hint = finding.kind.fix if finding else verdict.check.hint
-    return CheckResult(
+    told = CheckResult(
         id=f"{verdict.exercise.name}/{verdict.name}",
         exercise=verdict.exercise.name,
         title=verdict.title,
@@ -85,6 +85,7 @@ def _check(submission: Submission, verdict: Verdict) -> CheckResult:
         unverified=verdict.tally.unverified,
         **place(submission, verdict.stop.site if verdict.stop else verdict.tally.site),
     )
+    return hidden.redacted(told, verdict.check.hint) if verdict.check.hidden else told
 
 
 def _start(submission: Submission, judging: Judging) -> answers.Position | None:

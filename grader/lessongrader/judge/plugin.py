@@ -4,7 +4,9 @@ import ast
 import inspect
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -31,6 +33,7 @@ class Check:
     why: str
     hint: str
     after: tuple[Callable[..., None], ...]
+    hidden: bool = False
 
 
 def check(
@@ -39,13 +42,22 @@ def check(
     why: str = "",
     hint: str = "",
     after: Callable[..., None] | Sequence[Callable[..., None]] = (),
+    hidden: bool = False,
 ) -> Callable[[Function], Function]:
     """Makes a test a check. Its docstring is its title.
 
     It is not run, and earns nothing, unless the checks in `after` earned something.
+    A `hidden` check is left out of the students' bundle, and does not tell what it found.
     """
-    settings = Check(points, why, hint, (after,) if callable(after) else tuple(after))
+    settings = Check(points, why, hint, (after,) if callable(after) else tuple(after), hidden)
+    if not hidden and any(map(_is_hidden, settings.after)):
+        raise TypeError("a check that comes after a hidden one must be hidden too")
     return pytest.mark.check(settings=settings)
+
+
+def _is_hidden(function: object) -> bool:
+    marks = getattr(function, "pytestmark", ())
+    return any(mark.name == "check" and mark.kwargs["settings"].hidden for mark in marks)
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,11 @@ class Judging:
     bands: Bands
     sheet: Sheet
     verdicts: dict[Callable[..., None], Verdict] = field(default_factory=dict)
+
+    @cached_property
+    def hidden_sheet(self) -> Sheet:
+        """Starts as the open checks left theirs. What is added to it reaches no report."""
+        return Sheet(**{name: copy(found) for name, found in vars(self.sheet).items()})
 
 
 class Judge:
@@ -138,6 +155,10 @@ class Judge:
 
         return probed
 
+    def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
+        """Hidden checks go last, so that the others come out the same without them."""
+        items.sort(key=lambda item: _is_hidden(item.function))
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             cause = report.longreprtext.strip().rpartition("\n")[2].removeprefix("E").strip()
@@ -146,7 +167,8 @@ class Judge:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Function) -> None:
         judging = self.exercises[item.path]
-        verdict.CURRENT.set(Tally(judging.sheet))
+        sheet = judging.hidden_sheet if _is_hidden(item.function) else judging.sheet
+        verdict.CURRENT.set(Tally(sheet))
         for needed in filter(None, map(judging.verdicts.get, _settings(item).after)):
             if needed.outcome is Outcome.UNDECIDED:
                 raise Undecided(f"This depends on a check that is undecided: {needed.title}")

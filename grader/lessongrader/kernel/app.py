@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 from typing import Any, BinaryIO
 
 import keras
@@ -46,18 +47,31 @@ class _App(IPKernelApp):
     log_connection_info = load_config_file = init_crash_handler = _not_needed
 
 
-def prepare(start: protocol.Start, locator: Locator, out: BinaryIO) -> Any:
+def move_into(work: str) -> None:
+    os.chdir(work)
+    private = f"{work}/.home"
+    os.makedirs(private, exist_ok=True)  # noqa: PTH103
+    os.environ.update(HOME=private, TMPDIR=private, IPYTHONDIR=private, KERAS_HOME=private)
+    tempfile.tempdir = private
+
+
+def prepare(
+    start: protocol.Start, locator: Locator, out: BinaryIO, connection_file: str = ""
+) -> Any:
+    """With a connection file it is an ordinary kernel, which Jupyter's own manager looks after."""
     config = Config()
     config.HistoryManager.enabled = False
     config.InteractiveShell.xmode = "Minimal"
     config.InteractiveShell.cache_size = 0
-    config.Session.key = start.key.encode()
-    app: Any = _App.instance(
-        config=config,
-        capture_fd_output=False,
-        outstream_class=f"{__name__}._Stream",
-        **protocol.connection(os.open(start.folder / "sockets", os.O_PATH)),
-    )
+    config.IPKernelApp.capture_fd_output = False
+    config.IPKernelApp.outstream_class = f"{__name__}._Stream"
+    app: Any
+    if connection_file:
+        app = IPKernelApp.instance(config=config, connection_file=connection_file)
+    else:
+        config.Session.key = start.key.encode()
+        sockets = os.open(start.folder / "sockets", os.O_PATH)
+        app = _App.instance(config=config, **protocol.connection(sockets))
     app.initialize([])
     shell = app.kernel.shell
     journal = Journal(out, locator)
@@ -78,7 +92,7 @@ def prepare(start: protocol.Start, locator: Locator, out: BinaryIO) -> Any:
         journal.write(Overhead(seconds=journal.seconds))
 
     shell.register_magic_function(finish, "cell", protocol.FINISH_MAGIC)
-    _seed(start.options.seed)
+    seed_everything(start.options.seed)
     return app
 
 
@@ -105,7 +119,7 @@ def _behave_as_script(shell: Any, name: str) -> None:
     shell.events.trigger = lambda event, *args: event == "post_execute" or trigger(event, *args)
 
 
-def _seed(seed: int) -> None:
+def seed_everything(seed: int) -> None:
     """One file always gets one score, also where its code asks for fresh entropy."""
     keras.utils.set_random_seed(seed)
     entropy = np.random.default_rng(seed)

@@ -1,7 +1,6 @@
 """What a child of the warm parent does: confine itself, then take up its role."""
 
 import os
-import tempfile
 from multiprocessing.connection import Connection
 
 from lessongrader.kernel import app, verifier
@@ -14,9 +13,11 @@ from lessongrader.sandbox import process
 def main(locator: Locator, channel: Connection, files: list[int]) -> None:
     start = Start.model_validate_json(channel.recv_bytes())
     work = start.folder / "work"
-    _move_into(str(work))
+    app.move_into(str(work))
     limits = start.options.limits
     process.cap_resources(limits.memory_mb * MB, limits.disk_mb * MB)
+    if start.options.user is not None:
+        process.become(start.options.user, start.folder)
     if start.options.confine:
         from lessongrader.sandbox.files import restrict
 
@@ -37,14 +38,6 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
             verifier.recompute(request, locator.datasets, out)
             return
     kernel.start()
-
-
-def _move_into(work: str) -> None:
-    os.chdir(work)
-    private = f"{work}/.home"
-    os.makedirs(private, exist_ok=True)  # noqa: PTH103
-    os.environ.update(HOME=private, TMPDIR=private, IPYTHONDIR=private, KERAS_HOME=private)
-    tempfile.tempdir = private
 
 
 def _leave_the_log() -> None:

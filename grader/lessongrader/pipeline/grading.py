@@ -1,6 +1,8 @@
 """Grading one hand-in or a class: the Python API, on which the command line is built."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,6 +15,7 @@ from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder, host
 from lessongrader.pipeline.job import Job, Reply
 from lessongrader.pipeline.pool import Pool
+from lessongrader.pipeline.portable import PortablePool
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Result, Status
 from lessongrader.result.row import Row
@@ -33,6 +36,9 @@ class Options:
     confine: bool = True  # False runs student code with your own rights
     jobs: int | None = None  # by default, as many as cores and memory allow
     course: Location | None = None  # by default, the bundled one
+    portable: bool = False  # ordinary kernels, as without Linux; needs `confine=False`
+    user: int | None = None  # root may run student code as this user
+    wall_clock: bool = False  # time limits also count the wait for a core
 
 
 class Grader:
@@ -48,20 +54,32 @@ class Grader:
                 f"Student code cannot be confined here: {obstacle}. "
                 "To run it with your own rights all the same, pass --unconfined."
             )
+        self._portable = options.portable or sys.platform != "linux"
+        if self._portable and (options.confine or options.user is not None):
+            raise UsageError("An ordinary kernel cannot be confined, or run as another user.")
         self.options = options
         self.course = Course(Path(options.course) if options.course else None)
         self._hidden = (bundled.ROOT, self.course.root, host.cache_folder(), *private)
 
     def job(self, hand_in: HandIn, assignment: Assignment, out: Path, seed: int = 0) -> Job:
         options = self.options
-        limits = Limits(cell_seconds=options.time_limit, memory_mb=options.memory_limit)
+        limits = Limits(
+            cell_seconds=options.time_limit,
+            memory_mb=options.memory_limit,
+            wall_clock=options.wall_clock,
+        )
         return Job(
             hand_in=hand_in,
             course=self.course.root,
             assignment=assignment.name,
             out=out.resolve(),
             options=RunOptions(
-                limits=limits, seed=seed, accelerate=options.accelerate, confine=options.confine
+                limits=limits,
+                seed=seed,
+                accelerate=options.accelerate,
+                confine=options.confine,
+                user=options.user,
+                portable=self._portable,
             ),
             cache=host.cache_folder() / "runs" if options.cache else None,
             hidden=tuple(path.resolve() for path in self._hidden),
@@ -73,13 +91,29 @@ class Grader:
         """Every job gets a row and a written result, if only to say that the grader failed."""
         # For one hand-in a core is free to start the warm parent in case the cache cannot answer.
         lazy = self.options.cache and len(jobs) > 1
-        with Pool(self.course, self.options.jobs, lazy) as pool:
+        with self._pool(lazy) as pool:
             if progress:
                 progress(0, len(jobs))
             for done, (job, reply) in enumerate(pool.grade_all(jobs), 1):
                 yield job, reply.row or self._give_up(job, reply.failure), reply
                 if progress:
                     progress(done, len(jobs))
+
+    @contextmanager
+    def kept_warm(self) -> Iterator[Callable[[Job], Result]]:
+        """Grades jobs one at a time, as they come, with a single start of the libraries."""
+
+        def grade_one(job: Job) -> Result:
+            with folder.locked(job.out):
+                if not (reply := pool.grade(job)).row:
+                    self._give_up(job, reply.failure)
+                return folder.read_result(job.out)
+
+        with self._pool(lazy=False) as pool:
+            yield grade_one
+
+    def _pool(self, lazy: bool) -> Pool:
+        return (PortablePool if self._portable else Pool)(self.course, self.options.jobs, lazy)
 
     def _give_up(self, job: Job, cause: str) -> Row:
         assignment = self.course.assignment(job.assignment)

@@ -48,9 +48,8 @@ def default_jobs() -> int:
     """As many as the cores and the memory allow."""
     quotas = _cgroup_numbers("cpu", "cpu.max")
     quotas += _cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
-    cores = min(
-        [len(os.sched_getaffinity(0)), *(round(quota / period) for quota, period in quotas)]
-    )
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = min([usable or 1, *(round(quota / period) for quota, period in quotas)])
     caps = _cgroup_numbers("memory", "memory.max") + _cgroup_numbers(
         "memory", "memory.limit_in_bytes"
     )

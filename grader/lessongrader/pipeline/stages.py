@@ -15,6 +15,7 @@ from lessongrader.judge.learners import Context
 from lessongrader.judge.session import judge
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.portable_run import PortableRunner
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Result, Status
 from lessongrader.result.row import Row
@@ -24,7 +25,7 @@ from lessongrader.run.runner import Runner, Work
 _KILLED = "signal 9"
 
 
-def grade(job: Job, parent: socket.socket, scratch: Path) -> Reply:
+def grade(job: Job, parent: socket.socket | None, scratch: Path) -> Reply:
     course = Course(job.course)
     assignment = course.assignment(job.assignment)
     datasets = load_all(course.datasets)
@@ -34,7 +35,8 @@ def grade(job: Job, parent: socket.socket, scratch: Path) -> Reply:
         most = max_score(judge(assignment, Context(Evidence(), datasets)))
         result = ungraded(job.hand_in.id, assignment, Status.UNGRADABLE, str(error), most)
         return Reply(row=_publish(job, result))
-    runner = Runner(parent, datasets, scratch, job.hidden, job.options)
+    kind = PortableRunner if job.options.portable else Runner
+    runner = kind(parent, datasets, scratch, job.hidden, job.options)
     evidence, from_cache = _evidence(job, _work(submission, assignment, datasets), runner)
     began = time.process_time()
     judged = judge(assignment, Context(evidence, datasets), job.calibrating)
@@ -61,8 +63,7 @@ def _publish(job: Job, result: Result) -> Row:
 
 
 def _work(submission: Submission, assignment: Assignment, datasets: DataSets) -> Work:
-    specs = [datasets[name].spec for name in assignment.datasets]
-    provided = {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
+    provided = assignment.files({name: data.spec for name, data in datasets.items()})
     probes = {each.name: each.probes for each in assignment.exercises if each.probes}
     return Work(submission, provided | submission.side_files, probes)
 
@@ -75,7 +76,8 @@ def _evidence(job: Job, work: Work, runner: Runner) -> tuple[Evidence, bool]:
     evidence = runner.run(work)
     # A kill that the watchdog did not order may have come from the machine, not from the code.
     if any(incident.detail == _KILLED for incident in evidence.incidents):
-        return runner.run(work), False
+        # Against the wall clock there is no time for a second try.
+        return evidence if job.options.limits.wall_clock else runner.run(work), False
     if store:
         store.put(key, evidence)
     return evidence, False

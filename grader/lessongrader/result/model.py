@@ -54,6 +54,7 @@ class CheckResult(Located):
     measurements: tuple[Measurement, ...] = ()
     mistake: str | None = None  # the id of the mistake that cost the points
     unverified: bool = False  # rests on the run's own predictions, which were not recomputed
+    hidden: bool = False  # tells its title, its outcome and its author's hint, and no more
 
 
 class Mistake(Located):

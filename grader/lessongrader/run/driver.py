@@ -49,12 +49,7 @@ def drive(
     probes: Mapping[str, str],
 ) -> Transcript:
     """Runs the steps, then the probes, for as long as the kernel lives."""
-    sources = [step.source for step in steps]
-    # Probes are sent only now, so that the student's code cannot have read them.
-    sources.append(f"%%{protocol.FINISH_MAGIC}\n{json.dumps(probes)}")
-    transcript = Transcript()
-    asyncio.run(_drive(child, watchdog, start.folder / "sockets", start.key, sources, transcript))
-    return transcript
+    return asyncio.run(_drive(child, watchdog, start.folder / "sockets", start.key, steps, probes))
 
 
 async def _drive(
@@ -62,9 +57,9 @@ async def _drive(
     watchdog: Watchdog,
     sockets: Path,
     key: str,
-    sources: list[str],
-    transcript: Transcript,
-) -> None:
+    steps: Sequence[Step],
+    probes: Mapping[str, str],
+) -> Transcript:
     def running() -> bool:
         try:
             return child.status() is None
@@ -75,29 +70,54 @@ async def _drive(
     kernel = _ForkedKernel(**protocol.connection(folder), log=_QUIET)
     kernel.running, kernel.session.key = running, key.encode()
     kernel.start_channels(stdin=False, hb=False, control=False)
-    notebook = new_notebook()
-    notebook.cells = [NotebookNode(cell_type="code", source=s, metadata={}) for s in sources]
-    client = _Client(notebook, allow_errors=True, record_timing=False, log=_QUIET)
-    client.kc, client.transcript = kernel, transcript
-    client.skip_cells_with_tag, client.iopub_timeout = "", 600
-    last = len(sources) - 2
     try:
         await kernel.get_iopub_msg(timeout=120)  # its welcome: from here on no output is missed
-        for index, cell in enumerate(notebook.cells):
-            watchdog.begin(index if index <= last else None)
-            try:
-                await client.async_execute_cell(cell, index)
-            except Exception:  # noqa: BLE001 - it died, or sent what no kernel would
-                watchdog.kill("crash", _how_it_ended(child.status()))
-                break
-            finally:
-                transcript.finish(max(0, min(index, last)))
+        return await feed(
+            kernel,
+            steps,
+            probes,
+            watchdog.begin,
+            lambda: watchdog.kill("crash", how_it_ended(child.status())),
+        )
     finally:
         kernel.stop_channels()
         os.close(folder)
 
 
-def _how_it_ended(status: int | None) -> str:
+async def feed(
+    kernel: AsyncKernelClient,
+    steps: Sequence[Step],
+    probes: Mapping[str, str],
+    begin: Callable[[int | None], None],
+    died: Callable[[], None],
+) -> Transcript:
+    """The part of a run that is the same however the kernel was started."""
+    sources = [step.source for step in steps]
+    sources.append(f"%%{protocol.FINISH_MAGIC}\n{{}}")  # shows the figures that are still open
+    if probes:  # sent only now, so that the student's code cannot have read them
+        sources.append(f"%%{protocol.FINISH_MAGIC}\n{json.dumps(probes)}")
+    notebook = new_notebook()
+    notebook.cells = [NotebookNode(cell_type="code", source=s, metadata={}) for s in sources]
+    client = _Client(notebook, allow_errors=True, record_timing=False, log=_QUIET)
+    transcript = Transcript()
+    client.kc, client.transcript = kernel, transcript
+    client.skip_cells_with_tag, client.iopub_timeout = "", 600
+    last = len(steps) - 1
+    for index, cell in enumerate(notebook.cells):
+        begin(index if index <= last else None)
+        if index > len(steps):  # what a probed function shows could be a hidden check's inputs
+            client.transcript = Transcript()
+        try:
+            await client.async_execute_cell(cell, index)
+        except Exception:  # noqa: BLE001 - it died, or sent what no kernel would
+            died()
+            break
+        finally:
+            transcript.finish(max(0, min(index, last)))
+    return transcript
+
+
+def how_it_ended(status: int | None) -> str:
     if status is None:
         return "it stopped answering"
     return f"exit code {status}" if status >= 0 else f"signal {-status}"

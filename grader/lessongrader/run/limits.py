@@ -17,6 +17,7 @@ class Limits(Value):
     files: PositiveInt = 20_000
     processes: PositiveInt = 64
     threads: PositiveInt = 1024
+    wall_clock: bool = False  # also charge the wait for a core, as a platform's own time-out does
 
     @property
     def run_seconds(self) -> float:

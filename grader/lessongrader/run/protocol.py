@@ -25,6 +25,8 @@ class RunOptions(Value):
     seed: int = 0
     accelerate: bool = True
     confine: bool = True
+    user: int | None = None  # run as this user and group; only root can
+    portable: bool = False  # an ordinary kernel, not a forked one
 
 
 class Start(Value):

@@ -4,7 +4,7 @@ import secrets
 import socket
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import IO, BinaryIO, cast
 from lessongrader.course.datasets import DataSets
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence import reader
-from lessongrader.evidence.arrays import Array
 from lessongrader.evidence.model import Evidence, task_key
 from lessongrader.evidence.records import Overhead, Snapshot
 from lessongrader.intake.submission import Submission
@@ -34,9 +33,25 @@ class Work:
     probes: Mapping[str, str]  # source, by exercise
 
 
+def verified(evidence: Evidence, recompute: Callable[[Verification], Iterable[bytes]]) -> Evidence:
+    """Puts the verifier's outputs, which `recompute` gets as lines, in the place of the weights."""
+    snapshots = {snapshot.key: snapshot for snapshot in evidence.of(Snapshot)}
+    tasks = {
+        task_key(use): use
+        for use in evidence.uses()
+        if use.snapshot in snapshots and use.rows.scaling
+    }
+    lines = recompute(Verification(snapshots=snapshots, tasks=tasks)) if tasks else ()
+    found = [Recomputed.model_validate_json(line) for line in lines if line.endswith(b"\n")]
+    # The weights have served their purpose, and are most of the size.
+    kept = tuple(r for r in evidence.records if not isinstance(r, Snapshot | Overhead))
+    recomputed = {each.key: each.outputs for each in found}
+    return evidence.model_copy(update={"records": kept, "recomputed": recomputed})
+
+
 @dataclass
 class Runner:
-    parent: socket.socket
+    parent: socket.socket | None  # the fork server, which a portable runner does without
     datasets: DataSets
     scratch: Path
     hidden: tuple[Path, ...]
@@ -46,13 +61,11 @@ class Runner:
 
     def run(self, work: Work) -> Evidence:
         evidence = self._execute(work)
-        began = time.monotonic()
-        recomputed = self._verify(evidence)
-        self.seconds["verify"] = time.monotonic() - began
         self.seconds["record"] = sum(each.seconds for each in evidence.of(Overhead)[-1:])
-        # The weights have served their purpose, and are most of the size.
-        kept = tuple(r for r in evidence.records if not isinstance(r, Snapshot | Overhead))
-        return evidence.model_copy(update={"records": kept, "recomputed": recomputed})
+        began = time.monotonic()
+        evidence = verified(evidence, self._recompute)
+        self.seconds["verify"] = time.monotonic() - began
+        return evidence
 
     @contextmanager
     def _folder(self, files: Mapping[str, bytes]) -> Iterator[tuple[Path, IO[bytes]]]:
@@ -72,6 +85,7 @@ class Runner:
 
     @contextmanager
     def _child(self, start: Start, out: IO[bytes]) -> Iterator[tuple[Child, Watchdog]]:
+        assert self.parent
         with Child(self.parent, [out.fileno()]) as child:
             began = time.monotonic()
             try:
@@ -87,17 +101,20 @@ class Runner:
         self.peak_memory_mb = max(self.peak_memory_mb, watchdog.peak_memory // MB)
         out.seek(0)
 
+    def _kernel_start(self, folder: Path, submission: Submission) -> Start:
+        return Start(
+            role="kernel",
+            folder=folder,
+            hidden=(*self.hidden, self.scratch),
+            options=self.options,
+            key=secrets.token_hex(),
+            script=submission.name if submission.kind == "script" else None,
+        )
+
     def _execute(self, work: Work) -> Evidence:
         submission = work.submission
         with self._folder(work.files) as (folder, out):
-            start = Start(
-                role="kernel",
-                folder=folder,
-                hidden=(*self.hidden, self.scratch),
-                options=self.options,
-                key=secrets.token_hex(),
-                script=submission.name if submission.kind == "script" else None,
-            )
+            start = self._kernel_start(folder, submission)
             with self._child(start, out) as (child, watchdog):
                 began = time.monotonic()
                 transcript = drive(child, watchdog, start, submission.steps, work.probes)
@@ -106,17 +123,8 @@ class Runner:
         incidents = [*watchdog.incidents, *flaws, *transcript.incidents]
         return Evidence(records=records, outputs=transcript.outputs, incidents=incidents)
 
-    def _verify(self, evidence: Evidence) -> dict[str, Array]:
+    def _recompute(self, request: Verification) -> list[bytes]:
         """Recomputes the models' outputs in a process that has run no student code."""
-        snapshots = {snapshot.key: snapshot for snapshot in evidence.of(Snapshot)}
-        tasks = {
-            task_key(use): use
-            for use in evidence.uses()
-            if use.snapshot in snapshots and use.rows.scaling
-        }
-        if not tasks:
-            return {}
-        request = Verification(snapshots=snapshots, tasks=tasks).model_dump_json().encode()
         # Tight limits that were set for the student's code must not starve our own.
         options = self.options.model_copy(update={"limits": Limits()})
         with self._folder({}) as (folder, out):
@@ -124,8 +132,7 @@ class Runner:
                 role="verifier", folder=folder, hidden=(*self.hidden, self.scratch), options=options
             )
             with self._child(start, out) as (child, watchdog):
-                child.channel.send_bytes(request)
+                child.channel.send_bytes(request.model_dump_json().encode())
                 if child.status(wait=None) == -9 and not watchdog.killed:
                     raise LessongraderError("The verifier was killed")
-            found = [Recomputed.model_validate_json(line) for line in out if line.endswith(b"\n")]
-        return {each.key: each.outputs for each in found}
+            return out.readlines()

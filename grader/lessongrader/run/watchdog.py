@@ -92,7 +92,7 @@ class Watchdog:
                 threads += Path(f"/proc/{process.pid}/task").iterdir()
         if len(threads) > self._limits.threads:
             self.kill("processes")
-        wants_a_core = any(map(_is_runnable, threads))
+        wants_a_core = not self._limits.wall_clock and any(map(_is_runnable, threads))
         self._spent += max(cpu - self._cpu, elapsed * (_LEAST_SHARE if wants_a_core else 1))
         self._cpu = cpu
         if self._spent > self._limits.run_seconds + _GRACE:

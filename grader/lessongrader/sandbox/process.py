@@ -1,6 +1,7 @@
 """What a confined process gives up for itself: privileges and resources."""
 
 import ctypes
+import os
 import resource
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,21 @@ def drop_capabilities() -> None:
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
     if ctypes.CDLL(None, use_errno=True).capset(header, (ctypes.c_uint32 * 6)()):
         raise OSError(ctypes.get_errno(), "cannot drop capabilities")
+
+
+def become(user: int, folder: Path) -> None:
+    """Leaves root for good, as a user who owns nothing but what is in `folder`."""
+    for path in folder.rglob("*"):
+        os.lchown(path, user, user)
+    for above in (folder, folder.parent):
+        above.chmod(0o711)
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
+    # Otherwise imports would fail halfway through the run, and look like the student's fault.
+    for needed in (os.__file__, __file__, folder / "work"):
+        if not os.access(needed, os.R_OK):
+            raise PermissionError(f"user {user} must be able to read {needed}")
 
 
 def cap(kind: int, most: int) -> None:

@@ -1,5 +1,6 @@
 """Writes records as they happen, each with its place in the student's code."""
 
+import os
 import re
 import sys
 import time
@@ -47,7 +48,7 @@ class Trained:
 class Journal:
     def __init__(self, out: BinaryIO, locator: Locator) -> None:
         self._out = out
-        self._work = f"{Path.cwd()}/"  # where the student's helper modules are
+        self._work = f"{Path.cwd()}{os.sep}"  # where the student's helper modules are
         self.locator = locator
         self.step = -1
         self.seconds = 0.0
@@ -68,6 +69,10 @@ class Journal:
     def file_name(self) -> str:
         return f"<step {self.step}>"
 
+    def step_of(self, file_name: str) -> int | None:
+        found = _STEP_FILE.fullmatch(file_name)
+        return int(found[1]) if found else None
+
     def is_students(self, file_name: str) -> bool:
         return file_name.startswith(("<step ", self._work))
 
@@ -77,8 +82,8 @@ class Journal:
         places, functions = [], []
         for frame, line in traceback.walk_stack(sys._getframe()) if frames is None else frames:
             code = frame.f_code
-            if found := _STEP_FILE.fullmatch(code.co_filename):
-                places.append((int(found[1]), line or 1))
+            if (step := self.step_of(code.co_filename)) is not None:
+                places.append((step, line or 1))
             if self.is_students(code.co_filename) and code.co_name.isidentifier():
                 functions.append(code.co_name[:200])
         step, line = places[0] if places else (running, 1)
@@ -87,7 +92,7 @@ class Journal:
     def raised(self, error: BaseException) -> None:
         site = self.site(reversed(list(traceback.walk_tb(error.__traceback__))))
         message = str(error)
-        if isinstance(error, SyntaxError) and _STEP_FILE.fullmatch(error.filename or ""):
+        if isinstance(error, SyntaxError) and self.step_of(error.filename or "") is not None:
             site, message = site.model_copy(update={"line": error.lineno or 1}), error.msg
         message = shorten(message, 1500, 1500).encode(errors="replace").decode()
         self.write(Raised(site=site, error=type(error).__name__[:200], message=message))
