@@ -87,10 +87,11 @@ def test_hostile_text_is_inert_on_the_class_page(hostile, parse):
 
 def test_the_gradebook_leaves_missing_scores_empty(rows):
     assert render_csv(rows).splitlines() == [
-        "student,status,score,max_score,pending_points,undecided_points,fashion-mnist,model-sizes,note",
-        'student-01,graded,4,10,6,2,2,2,"unverified, undecided"',
-        "student-02,ungradable,,10,0,0,,,ungradable: The file is a PDF.",
-        "student-03,graded,10,10,6,0,5,5,",
+        "student,status,score,max_score,pending_points,undecided_points,fashion-mnist,model-sizes,"
+        "written_points,override_points,total,max_total,name,note",
+        'student-01,graded,4,10,6,2,2,2,0,0,,16,,"unverified, undecided"',
+        "student-02,ungradable,,10,0,0,,,0,0,,,,ungradable: The file is a PDF.",
+        "student-03,graded,10,10,6,0,5,5,0,0,,16,,",
     ]
 
 

@@ -12,10 +12,11 @@ from lessongrader.course.catalog import Assignment, Course
 from lessongrader.errors import UsageError
 from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
-from lessongrader.pipeline import folder, host
+from lessongrader.pipeline import folder, host, records
 from lessongrader.pipeline.job import Job, Reply
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable import PortablePool
+from lessongrader.pipeline.publisher import Publisher
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Result, Status
 from lessongrader.result.row import Row
@@ -144,8 +145,12 @@ def batch(
     path, out = Path(path), Path(out)
     grader = Grader(options or Options(), path, out)
     asked = grader.course.assignment(assignment)
-    jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in roster.find(path)]
+    hand_ins = roster.find(path)
+    jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in hand_ins]
+    roll = records.Roll.of(asked, hand_ins)
+    records.read_marks(out)  # if they are damaged, say so before the long wait
     with folder.locked(out):
-        rows = sorted((row for _, row, _ in grader.run(jobs, progress)), key=lambda r: r.student)
-        folder.write_class(out, rows)
-    return rows
+        for _ in grader.run(jobs, progress):
+            pass
+        records.write_roll(out, roll)
+        return [each.row for each in Publisher(out).publish()]

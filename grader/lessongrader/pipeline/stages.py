@@ -6,8 +6,10 @@ from pathlib import Path
 
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.datasets import DataSets, load_all
+from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
 from lessongrader.evidence.model import Evidence
+from lessongrader.intake.fingerprint import own_code
 from lessongrader.intake.reader import read_hand_in
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.assemble import assemble, max_score
@@ -17,7 +19,7 @@ from lessongrader.pipeline import folder
 from lessongrader.pipeline.job import Job, Reply
 from lessongrader.pipeline.portable_run import PortableRunner
 from lessongrader.pipeline.ungraded import ungraded
-from lessongrader.result.model import Result, Status
+from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
 from lessongrader.run import cache
 from lessongrader.run.runner import Runner, Work
@@ -41,6 +43,8 @@ def grade(job: Job, parent: socket.socket | None, scratch: Path) -> Reply:
     began = time.process_time()
     judged = judge(assignment, Context(evidence, datasets), job.calibrating)
     result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)
+    digest, lines = own_code(submission, starter_script(assignment.exercises))
+    result = result.model_copy(update={"code": Code(digest=digest, lines=lines)})
     costs = {
         "seconds": {
             k: round(v, 3)

@@ -9,7 +9,8 @@ from lessongrader.report import tally
 from lessongrader.report.text import one_line
 from lessongrader.result.row import Row
 
-_COLUMNS = ("student", "status", "score", "max_score", "pending_points", "undecided_points")
+_POINTS = ("score", "max_score", "pending_points", "undecided_points")
+_MARKED = ("written_points", "override_points", "total", "max_total")
 
 # Where the comma is the decimal mark, a spreadsheet starts a new cell after a semicolon too.
 _FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
@@ -20,11 +21,15 @@ def render_csv(rows: Sequence[Row]) -> str:
     exercises = list(tally.exercises(rows))
     sheet = io.StringIO()
     writer = csv.writer(sheet, lineterminator="\n")
-    writer.writerow([*_COLUMNS, *map(_text, exercises), "note"])
+    writer.writerow(
+        ["student", "status", *_POINTS, *map(_text, exercises), *_MARKED, "name", "note"]
+    )
     for row in rows:
-        points = [row.score, row.max_score, row.pending_points, row.undecided_points]
+        points = [getattr(row, column) for column in _POINTS]
         points += tally.exercise_scores(row, exercises)
-        writer.writerow([_text(row.student), row.status, *map(_points, points), _text(row.note)])
+        points += [getattr(row, column) for column in _MARKED]
+        words = map(_text, (row.name, row.note))
+        writer.writerow([_text(row.student), row.status, *map(_points, points), *words])
     return sheet.getvalue()
 
 

@@ -16,11 +16,17 @@ _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 def render_page(
-    template: str, *, styles: Sequence[str], script: str | None = None, **context: object
+    template: str,
+    *,
+    styles: Sequence[str],
+    script: str | None = None,
+    forms: bool = False,
+    **context: object,
 ) -> str:
     """The policy admits, by their hashes, only the named style sheets and script."""
     css = Markup("").join(_asset(name) for name in ("base.css", "charts.css", *styles))
-    policy = ["default-src 'none'", "base-uri 'none'", "form-action 'none'", "img-src data:"]
+    policy = ["default-src 'none'", "base-uri 'none'", "img-src data:"]
+    policy.append("form-action 'self'" if forms else "form-action 'none'")
     policy.append(f"style-src {_hash(css)}")
     js = _asset(script) if script else None
     if js:

@@ -4,6 +4,7 @@ from functools import cache
 
 from lessongrader.report import priority
 from lessongrader.report.listing import Listing
+from lessongrader.report.overrides import as_decided
 from lessongrader.report.page import render_page
 from lessongrader.report.prose import markdown
 from lessongrader.result.model import Result, ShownCell, Status
@@ -11,10 +12,13 @@ from lessongrader.result.model import Result, ShownCell, Status
 
 def render(result: Result) -> str:
     """One HTML file, with no script, that makes no request."""
+    stored, result = result, as_decided(result)
     return render_page(
         "student.html",
         styles=["student.css"],
         result=result,
+        total=stored.total,
+        override_points=stored.override_points,
         fix=priority.first_fix(result),
         advice=priority.advice(result),
         problem_titles=priority.PROBLEM_TITLES,

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from lessongrader.result.charts import Chart
 from lessongrader.value import Value
@@ -112,6 +112,22 @@ class ShownCell(Value):
     outputs: tuple[Output, ...] = ()
 
 
+class Code(Value):
+    """The student's code beyond the starter, less comments and spacing."""
+
+    digest: str = ""
+    lines: int = 0
+
+
+class Mark(Value):
+    """The instructor's points for a written answer, or in place of a check's."""
+
+    points: float = Field(ge=0)
+    comment: str = ""  # for the student; of an override, the reason
+    basis: str  # a digest of what it was given to
+    given: AwareDatetime
+
+
 class Result(Value):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
@@ -136,3 +152,28 @@ class Result(Value):
     seconds: dict[str, float] = {}  # by stage
     peak_memory_mb: int = 0  # private to the run
     from_cache: bool = False
+    code: Code = Field(default_factory=Code)
+    marks: dict[str, Mark] = {}  # those that count: by exercise for answers, by id for checks
+    outdated_marks: tuple[str, ...] = ()  # given to something that has since changed
+
+    @property
+    def written_points(self) -> float:
+        return sum(self.marks[e.name].points for e in self.exercises if e.name in self.marks)
+
+    @property
+    def max_written_points(self) -> float:
+        return sum(each.answer.max_points for each in self.exercises)
+
+    @property
+    def override_points(self) -> float:
+        """What the overrides add to `score`; below 0 if they take away."""
+        changes = (self.marks[c.id].points - c.points for c in self.checks if c.id in self.marks)
+        return round(sum(changes), 6)
+
+    @property
+    def total(self) -> float | None:
+        """The final grade. None while anything awaits the instructor."""
+        awaited = self.pending_points or self.undecided_points or self.outdated_marks
+        if self.score is None or awaited:
+            return None
+        return round(self.score + self.override_points + self.written_points, 6)

@@ -20,6 +20,9 @@ class Concern(StrEnum):
     DAMAGED_EVIDENCE = "damaged evidence"
     UNVERIFIED = "unverified"
     UNDECIDED = "undecided"
+    OUTDATED_MARK = "changed since marked"
+    SAME_CODE = "same code"
+    LATE = "late"
 
 
 # Tuples of interned strings, not models: a class holds tens of thousands, nearly all alike.
@@ -56,6 +59,12 @@ class Row(Value):
     mistakes: tuple[MistakeMade, ...]  # each id once
     concerns: tuple[Concern, ...]
     problem: str  # the gravest thing that went wrong, shortened
+    written_points: float = 0
+    override_points: float = 0
+    total: float | None = None  # None until it is final
+    max_total: float | None = None  # None unless graded
+    name: str = ""  # as the course site gives it
+    same_code_as: str = ""  # classmates
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -83,6 +92,10 @@ class Row(Value):
             mistakes=tuple(MistakeMade(m.id, m.title, m.fix) for m in mistakes.values()),
             concerns=_concerns(result),
             problem=gravest.message[:_PROBLEM_LENGTH] if gravest else "",
+            written_points=result.written_points,
+            override_points=result.override_points,
+            total=result.total,
+            max_total=result.max_score + result.max_written_points if graded else None,
         )
 
     @property
@@ -93,7 +106,8 @@ class Row(Value):
 
 def _concerns(result: Result) -> tuple[Concern, ...]:
     kinds = {error.kind for error in result.errors}
-    outcomes = {check.outcome for check in result.checks}
+    checks = [check for check in result.checks if check.id not in result.marks]
+    outcomes = {check.outcome for check in checks}
     applies = {
         Concern.GRADER_ERROR: (
             result.status is Status.GRADER_ERROR or "grader" in kinds or Outcome.ERROR in outcomes
@@ -102,7 +116,8 @@ def _concerns(result: Result) -> tuple[Concern, ...]:
         Concern.LIMIT: "limit" in kinds,
         Concern.CRASHED: "crash" in kinds,
         Concern.DAMAGED_EVIDENCE: "evidence" in kinds,
-        Concern.UNVERIFIED: any(check.unverified for check in result.checks),
+        Concern.UNVERIFIED: any(check.unverified for check in checks),
         Concern.UNDECIDED: Outcome.UNDECIDED in outcomes,
+        Concern.OUTDATED_MARK: bool(result.outdated_marks),
     }
-    return tuple(concern for concern in Concern if applies[concern])
+    return tuple(concern for concern in Concern if applies.get(concern))

@@ -1,0 +1,93 @@
+"""Brings the reports, the class page and the grades in line with the results and the marks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from lessongrader.errors import UsageError
+from lessongrader.pipeline import folder, records
+from lessongrader.pipeline.records import Student
+from lessongrader.result import marking
+from lessongrader.result.model import Code, Mark, Result
+from lessongrader.result.row import Concern, Row
+
+_LINES_TO_TELL = 10  # two students may well write a shorter answer alike
+_TWINS_NAMED = 3
+
+
+class Standing(NamedTuple):
+    """What is kept in memory of a student."""
+
+    student: Student
+    row: Row
+    bases: dict[str, str]
+    code: Code
+
+
+class Publisher:
+    """Remembers what it has published, so that a second call reads only what has changed."""
+
+    def __init__(self, out: Path) -> None:
+        self._out = out
+        self._known: dict[Student, tuple[int, dict[str, Mark], Standing]] = {}
+
+    def publish(self) -> list[Standing]:
+        """The caller holds the folder's lock."""
+        marks = records.read_marks(self._out)
+        students = sorted(records.read_roll(self._out).students, key=lambda each: each.id)
+        standings = _with_class_concerns([self._standing(s, marks.of(s)) for s in students])
+        folder.write_class(self._out, [each.row for each in standings])
+        return standings
+
+    def _standing(self, student: Student, marks: dict[str, Mark]) -> Standing:
+        own = folder.of_student(self._out, student.id)
+        if (known := self._known.get(student)) and known[:2] == (_written_at(own), marks):
+            return known[2]
+        stored = read_result(self._out, student)
+        result = marking.marked(stored, marks)
+        if result != stored or not (own / folder.REPORT).exists():
+            folder.write_result(own, result)
+        standing = Standing(student, Row.of(result), marking.bases(result), result.code)
+        self._known[student] = _written_at(own), marks, standing
+        return standing
+
+
+def read_result(out: Path, student: Student) -> Result:
+    own = folder.of_student(out, student.id)
+    try:
+        return folder.read_result(own)
+    except (FileNotFoundError, ValidationError) as error:
+        raise UsageError(
+            f"{own / folder.RESULT} is missing or damaged. Run `batch` again; the marks are kept."
+        ) from error
+
+
+def _written_at(own: Path) -> int:
+    path = own / folder.RESULT
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+def _with_class_concerns(standings: Sequence[Standing]) -> list[Standing]:
+    """Adds what only the site or the classmates tell, which no student's result may hold."""
+    alike = defaultdict(list)
+    for each in standings:
+        if each.code.lines >= _LINES_TO_TELL:
+            alike[each.code].append(each.student.id)
+    return [each._replace(row=_class_row(each, alike.get(each.code, []))) for each in standings]
+
+
+def _class_row(standing: Standing, alike: list[str]) -> Row:
+    student = standing.student
+    twins = [other for other in alike[: _TWINS_NAMED + 1] if other != student.id][:_TWINS_NAMED]
+    more = len(alike) - 1 - len(twins)
+    applies = {Concern.SAME_CODE: bool(twins), Concern.LATE: student.late}
+    return standing.row.model_copy(
+        update={
+            "name": student.name,
+            "concerns": (*standing.row.concerns, *filter(applies.get, applies)),
+            "same_code_as": ", ".join(twins) + (f" and {more:,} more" if more > 0 else ""),
+        }
+    )
