@@ -11,6 +11,7 @@ from lessongrader import bundled
 from lessongrader.course.settings import CourseSettings, DataSpec, ExerciseSettings, read_settings
 from lessongrader.errors import UsageError
 
+NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")  # of a lesson or an exercise
 _QUESTION = re.compile(
     r"^\*\*Question \((?P<points>[\d.]+) points?\)\.\*\*(?P<text>.+)", re.M | re.S
 )
@@ -118,15 +119,40 @@ class Assignment:
         return {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
 
 
+def _check_names(file: Path, lessons: dict[str, tuple[str, ...]]) -> None:
+    seen = set()
+    for lesson, exercises in lessons.items():
+        for name in (lesson, *exercises):
+            if name in seen or not NAME.fullmatch(name):
+                raise UsageError(
+                    f"{file}: the key `lessons.{lesson}` has the name {name!r}. Use each name "
+                    "once, in lower-case letters, digits and hyphens."
+                )
+            seen.add(name)
+
+
 class Course:
     def __init__(self, root: Path | None = None) -> None:
         self.root = (root or bundled.ROOT).resolve()
         self.file = self.root / "exercises" / "course.toml"
+        if not self.file.exists():
+            raise UsageError(
+                f"{self.root} is no course: it has no exercises/course.toml. "
+                "`lessongrader new` starts one."
+            )
         settings = read_settings(self.file, CourseSettings)
+        _check_names(self.file, settings.lessons)
         self.datasets: dict[str, DataSpec] = {
             name: spec.model_copy(update={"file": self.root / spec.file})
             for name, spec in settings.datasets.items()
         }
+        offered = Course().datasets if settings.bundled else {}
+        if unknown := set(settings.bundled) - set(offered):
+            raise UsageError(
+                f"{self.file}: the key `bundled` names {min(unknown)!r}; "
+                f"choose from {', '.join(offered)}."
+            )
+        self.datasets = {name: offered[name] for name in settings.bundled} | self.datasets
         self.lessons = {
             lesson: tuple(Exercise(self.root, lesson, name) for name in names)
             for lesson, names in settings.lessons.items()
@@ -149,5 +175,8 @@ class Course:
                 raise UsageError(f"{self.file}: add `[datasets.{dataset}]`, which {key} uses.")
         for dataset, spec in self.datasets.items():
             if not spec.file.is_file():
-                raise UsageError(f"{self.file}: `datasets.{dataset}.file` names no file.")
+                raise UsageError(
+                    f"{self.file}: `datasets.{dataset}.file` names no file ({spec.file}). "
+                    "Give a path from the course's top folder."
+                )
         return found

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
@@ -19,12 +19,15 @@ class DataSpec(Value):
     file: Path  # from the course's root
     classes: tuple[str, ...]  # names of the labels 0, 1, 2 ...
     label: str | None = None  # the column of a table that is to be predicted
-    keras: str | None = None  # served as `keras.datasets.<this>`, not as a file
+    ignore: tuple[str, ...] = ()  # columns of a table that are no features, such as an id
+    # Served as `keras.datasets.<this>`, not as a file.
+    keras: Literal["mnist", "fashion_mnist", "cifar10", "cifar100"] | None = None
 
 
 class CourseSettings(Value):
     lessons: dict[str, tuple[str, ...]]
     datasets: dict[str, DataSpec] = {}
+    bundled: tuple[str, ...] = ()  # data sets of the bundled course that this one uses too
 
 
 class ExerciseSettings(Value):

@@ -37,10 +37,10 @@ PER_IMAGE: dict[PerImage, Callable[[Floats], Floats]] = {
 def sources(data: DataSet, ids: NDArray[Any], per_image: PerImage = "none") -> Floats:
     """The columns that inputs can be made from.
 
-    For images, the pixels. For a table, the features, then the label (so that its use as an input
+    For arrays, their values. For a table, the features, then the label (so that its use as an input
     is seen), then the features' usual de-skewed forms.
     """
-    if data.is_images:
+    if not data.is_table:
         return PER_IMAGE[per_image](data.x[ids].astype(np.float32)).reshape(len(ids), -1)
     x = data.x[ids].astype(np.float64).reshape(len(ids), -1)
     size = np.abs(x)

@@ -77,5 +77,7 @@ def confidence(score: Score, title: str) -> Histogram:
 
 def _png(pixels: np.ndarray) -> bytes:
     out = io.BytesIO()
+    if pixels.dtype != np.uint8:
+        pixels = np.interp(pixels, (pixels.min(), pixels.max()), (0, 255)).astype(np.uint8)
     Image.fromarray(np.squeeze(pixels)).save(out, format="PNG")
     return out.getvalue()

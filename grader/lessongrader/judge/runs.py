@@ -96,7 +96,8 @@ class Run(Training, _Judged):
         seen = self.fit.network
         found += [*rows.leaks(self), *rows.no_validation(self), *network.training(self)]
         found += [*network.reporting(self), *network.batch_axis(self)]
-        if unscaled := list(scaling.unscaled(seen.seen, self.site)):
+        sizes = None if "Embedding" in self.layers else seen.seen  # tokens are not magnitudes
+        if unscaled := list(scaling.unscaled(sizes, self.site)):
             return found + unscaled
         found += scaling.scaler_saw_test(self, self.train.scaling if self.train else None)
         found += scaling.scaler_saw_test(self, seen.seen_scaling) if seen.seen_scaling else ()
@@ -283,11 +284,11 @@ class Runs:
         if name and trained and not any(run.dataset == name for run in trained):
             title, unknown = context.datasets[name].title, [r for r in trained if not r.dataset]
             for run in unknown:
-                if context.datasets[name].is_images and (
+                if not context.datasets[name].is_table and (
                     not run.train or _was_loaded(context, name)
                 ):
                     undecided(f"The training rows could not be traced back to {title}.", run.site)
-            if context.datasets[name].is_images or not unknown:
+            if not context.datasets[name].is_table or not unknown:
                 other = trained[-1].data.title if trained[-1].data else "other data"
                 message = f"No network was trained on {title}; this one was trained on {other}."
                 charge("wrong-dataset", message, trained[-1].site)

@@ -35,7 +35,15 @@ def _data_digest(file: Path) -> str:
 
 def environment(datasets: DataSets) -> list[str]:
     """The part of every key that does not depend on the submission."""
-    return [_grader(), *(name + _data_digest(data.spec.file) for name, data in datasets.items())]
+    return [
+        _grader(),
+        *(
+            name
+            + _data_digest(data.spec.file)
+            + data.spec.model_dump_json(exclude={"file", "title"})
+            for name, data in datasets.items()
+        ),
+    ]
 
 
 def key(work: Work, options: RunOptions, datasets: DataSets) -> str:

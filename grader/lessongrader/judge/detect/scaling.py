@@ -70,7 +70,7 @@ def scaler_saw_test(learner: Learner, scaling: Scaling | None) -> Iterator[Findi
     if any(finding.id == "test-in-training" for finding in leaks(learner)):
         return
     scaler = _scaler_before(learner, learner.order)
-    if data and scaling and not data.is_images:
+    if data and scaling and data.is_table:
         everything = np.arange(len(data.y), dtype=np.int32)
         others = np.setdiff1d(used, test.ids) if test else used
         scaler = scaler if scaler and len(scaler.rows.ids) == len(everything) else None

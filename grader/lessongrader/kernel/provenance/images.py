@@ -4,6 +4,7 @@ That pattern survives reshaping, casts and any scaling by pixel or by image, and
 images apart. The few that share one are told apart by their values.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -77,16 +78,28 @@ class ImageIndex:
             ids[row] = candidates[np.argmin(likeness) if inverted else np.argmax(likeness)]
         return ids.astype(np.int32)
 
-    def scalings(self, x: Floats, ids: Ids) -> Any:
-        """Candidates for how `x` was made, the simplest first."""
-        few = slice(None, None, max(1, len(x) // 64))
-        for per_image in PER_IMAGE:
-            raw = sources(self._data, ids[few], per_image)
-            gain, offset = line_through(raw.reshape(-1, 1), x[few].reshape(-1, 1))
-            yield Scaling(per_image=per_image, gain=gain, offset=offset)
-        if len(x) >= _FEWEST_FOR_PIXELS:
-            gain, offset = line_through(sources(self._data, ids), x)
-            yield Scaling(gain=gain, offset=offset)
+    def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
+        return array_scalings(self._data, x, ids)
+
+
+def has_background(data: DataSet) -> bool:
+    """Whether much of each row is background, in a pattern of that row's own."""
+    rows = data.x[:: max(1, len(data.x) // 1000)].reshape(-1, data.x[0].size)
+    foreground = rows > rows.min(axis=1, keepdims=True)
+    distinct = len(np.unique(_patterns(foreground))) / len(rows)
+    return bool(foreground.mean() < 0.8 and distinct > 0.99)
+
+
+def array_scalings(data: DataSet, x: Floats, ids: Ids) -> Iterator[Scaling]:
+    """Candidates for how `x` was made, the simplest first."""
+    few = slice(None, None, max(1, len(x) // 64))
+    for per_image in (name for name in PER_IMAGE if name != "l2-rows" or data.x.ndim > 2):
+        raw = sources(data, ids[few], per_image)
+        gain, offset = line_through(raw.reshape(-1, 1), x[few].reshape(-1, 1))
+        yield Scaling(per_image=per_image, gain=gain, offset=offset)
+    if len(x) >= _FEWEST_FOR_PIXELS:
+        gain, offset = line_through(sources(data, ids), x)
+        yield Scaling(gain=gain, offset=offset)
 
 
 def line_through(raw: Floats, made: Floats) -> tuple[Floats, Floats]:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lessongrader.course.datasets import DataSets
+from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.scaling import Floats, Scaling
-from lessongrader.kernel.provenance.images import Ids, ImageIndex, hash_words
+from lessongrader.kernel.provenance.dense import DenseIndex
+from lessongrader.kernel.provenance.images import Ids, ImageIndex, has_background, hash_words
 from lessongrader.kernel.provenance.tables import TableIndex
 
 _RECENT_SCALINGS = 4
@@ -18,15 +19,18 @@ def anonymous_ids(x: Floats) -> Ids:
     return ~(hash_words(words) >> np.uint64(33)).astype(np.int32)
 
 
+def _index(data: DataSet) -> TableIndex | ImageIndex | DenseIndex:
+    if data.is_table:
+        return TableIndex(data)
+    return ImageIndex(data) if has_background(data) else DenseIndex(data)
+
+
 class Locator:
     """Built in the warm parent. What a run teaches it stays in that run's copy."""
 
     def __init__(self, datasets: DataSets) -> None:
         self.datasets = datasets
-        self._indices = {
-            name: ImageIndex(data) if data.is_images else TableIndex(data)
-            for name, data in datasets.items()
-        }
+        self._indices = {name: _index(data) for name, data in datasets.items()}
         self._files = {
             name: data.spec.file.read_bytes()
             for name, data in datasets.items()
@@ -77,6 +81,6 @@ class Locator:
         made = scaling.apply(self.datasets[dataset], ids[few])
         if made.shape != x[few].shape:
             return False
-        size = np.abs(made).max(axis=1 if self.datasets[dataset].is_images else 0, keepdims=True)
+        size = np.abs(made).max(axis=0 if self.datasets[dataset].is_table else 1, keepdims=True)
         right = (np.abs(made - x[few]) <= precision * size).all(axis=1)
         return bool(right.mean() >= 0.98)  # an image may have been taken for its near twin

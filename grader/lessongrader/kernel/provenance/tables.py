@@ -3,6 +3,7 @@
 A column with many distinct values is the anchor. Its least and greatest input must come from values
 near the ends of some raw column; each such pair fixes a scaling, and only the true one maps the
 other inputs onto raw values too. That names the rows, and the other columns follow from them.
+Without such a column, the inputs must be all the features, in the table's order.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from scipy.spatial import KDTree
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling, sources
+from lessongrader.kernel.provenance.alignment import align
 from lessongrader.kernel.provenance.images import Ids, line_through
 
 _FEWEST_ROWS = 24  # for a search; smaller sets are found under a scaling that was seen before
@@ -41,7 +43,10 @@ class TableIndex:
                 and (ids := self._match(x, scaling)) is not None
             ):
                 return ids
-        rough = self._by_anchor(x) if len(x) >= _FEWEST_ROWS else None
+        if len(x) < _FEWEST_ROWS:
+            return None
+        if (rough := self._by_anchor(x)) is None:
+            rough = align(x, self._sources[:, : self._width])
         if rough is None:
             return None
         explained, scaling = self._explain(x[rough >= 0], rough[rough >= 0])
