@@ -31,6 +31,17 @@ lint: install
 verify: install
 	$(BIN)/lessongrader verify
 
+# About half an hour on two cores. Some parts only: make bench ONLY="ours cold"
+bench: install .venv-peers/.installed
+	$(BIN)/python -m tests.benchmarks $(if $(ONLY),--only $(ONLY))
+
+.venv-peers/.installed: tests/benchmarks/peers.txt requirements.lock | install
+	$(BIN)/python -m venv .venv-peers
+	grep -v '^wrapt==' requirements.lock > .venv-peers/constraints.txt
+	.venv-peers/bin/python -m pip install --quiet --compile \
+		--constraint .venv-peers/constraints.txt --requirement $<
+	touch $@
+
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

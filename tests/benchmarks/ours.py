@@ -1,0 +1,126 @@
+"""lessongrader, through its command line."""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lessongrader.evidence.model import Evidence
+from lessongrader.pipeline import folder
+from lessongrader.report import student
+from lessongrader.result.model import Result
+from tests.benchmarks.notebooks import Notebook, write_light
+from tests.benchmarks.timing import Timed, require, timed
+
+Figures = dict[str, Any]
+
+_PROGRAM = Path(sys.executable).with_name("lessongrader")
+_LIGHT_ASSIGNMENT = "duel"
+_QUICK_REPEATS = 7
+
+
+def _marked(notebook: Notebook, out: Path) -> Result:
+    result = folder.read_result(out)
+    require(result.score is not None, f"{notebook.name} is {result.status}: {result.errors}")
+    require(not result.errors, f"{notebook.name} did not run cleanly: {result.errors}")
+    own = [check for check in result.checks if check.exercise == notebook.exercise]
+    lost = [f"{check.id}: {check.message}" for check in own if check.points < check.max_points]
+    require(own and not lost, f"{notebook.name} did not get its marks: {lost}")
+    return result
+
+
+class Ours:
+    def __init__(self, notebooks: Sequence[Notebook], scratch: Path) -> None:
+        self._notebooks, self._scratch = notebooks, scratch
+        self._cache = scratch / "cache"
+
+    def _run(self, *arguments: object, watch_parents: bool = False) -> Timed:
+        environment = {**os.environ, "LESSONGRADER_CACHE": str(self._cache)}
+        return timed([_PROGRAM, *arguments], environment, self._scratch, watch_parents)
+
+    def _fresh(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    def warm(self) -> None:
+        """Reads the libraries from disk once, and has Matplotlib list the fonts."""
+        path = write_light(self._fresh(), 1)[0].path
+        self._run("grade", path, "-a", _LIGHT_ASSIGNMENT, "-o", self._fresh(), "--no-cache")
+
+    def _batches(self, *options: str) -> tuple[float, list[Result]]:
+        out = self._fresh()
+        lessons = dict.fromkeys(notebook.path.parent for notebook in self._notebooks)
+        runs = [
+            self._run("batch", at, "-a", at.name, "-o", out / at.name, *options) for at in lessons
+        ]
+        results = [
+            _marked(each, folder.of_student(out / each.path.parent.name, each.name))
+            for each in self._notebooks
+        ]
+        return sum(run.seconds for run in runs), results
+
+    def whole_class(self) -> Figures:
+        seconds, results = self._batches("--no-cache")
+        require(not any(result.from_cache for result in results), "The cache was used.")
+        student.warm()
+        return {
+            "seconds": seconds,
+            "stages": {r.student: {**r.seconds, "report": self._reporting(r)} for r in results},
+            "private_mb": {result.student: result.peak_memory_mb for result in results},
+        }
+
+    def _reporting(self, result: Result) -> float:
+        """A result cannot hold the time that writing it takes, so it is written once more."""
+        out, began = self._fresh(), time.process_time()
+        folder.write_result(out, result)
+        return time.process_time() - began
+
+    def cold(self) -> Figures:
+        alone = {}
+        for notebook in (each for each in self._notebooks if each.is_reference):
+            out = self._fresh()
+            run = self._run(
+                "grade", notebook.path, "-a", notebook.exercise, "-o", out, "--no-cache"
+            )
+            _marked(notebook, out)
+            alone[notebook.name] = run.seconds
+        return {"alone": alone}
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        """Of the class, which is graded once more to fill the cache."""
+        self._batches()
+        files = sorted((self._cache / "runs").glob("*.json"))
+        require(len(files) == len(self._notebooks), f"The cache holds {len(files)} runs.")
+        return [Evidence.model_validate_json(file.read_bytes()) for file in files]
+
+    def regrade(self) -> Figures:
+        count = len(self.evidence)
+        seconds, results = self._batches()
+        require(all(result.from_cache for result in results), "A notebook was run again.")
+        return {"seconds": seconds, "each": seconds / count}
+
+    def quick(self) -> Figures:
+        return {
+            word: statistics.median(self._run(word).seconds for _ in range(_QUICK_REPEATS))
+            for word in ("--help", "list")
+        }
+
+    def light(self, count: int) -> Figures:
+        given, out = self._fresh(), self._fresh()
+        places = [folder.of_student(out, each.name) for each in write_light(given, count)]
+        call = ("batch", given, "-a", _LIGHT_ASSIGNMENT, "-o", out, "--no-cache")
+        run = self._run(*call, watch_parents=True)
+        for result in map(folder.read_result, places):
+            ran = result.score is not None and not result.errors and result.cells[-1].outputs
+            require(ran, f"{result.student} did not run: {result.errors}")
+        finished = [(place / folder.RESULT).stat().st_mtime for place in places]
+        return {
+            "each": run.seconds / count,
+            "each_once_started": (max(finished) - min(finished)) / (count - 1),
+            "parents_mb": run.parents_mb,
+        }
