@@ -5,6 +5,7 @@ Checks ask for the fixtures `runs`, `estimators`, `shown` and `bands`, and for e
 
 from lessongrader.judge import charts
 from lessongrader.judge.bands import Bands
+from lessongrader.judge.calls import Call, Calls
 from lessongrader.judge.compare import as_numbers, expect
 from lessongrader.judge.plugin import check
 from lessongrader.judge.runs import Estimator, Run, Runs
@@ -28,6 +29,8 @@ from lessongrader.result.charts import Bars, Plot, Series
 __all__ = [
     "Bands",
     "Bars",
+    "Call",
+    "Calls",
     "Estimator",
     "Plot",
     "Run",

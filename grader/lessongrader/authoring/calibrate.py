@@ -12,6 +12,7 @@ import numpy as np
 from scipy import stats
 
 from lessongrader import atomic, versions
+from lessongrader.authoring.samples import hand_in
 from lessongrader.course.bands import Band, Calibration, Envelope
 from lessongrader.course.catalog import Exercise
 from lessongrader.errors import LessongraderError, UsageError
@@ -42,11 +43,10 @@ def with_constants(exercise: Exercise, constants: dict[str, object]) -> str:
 def reference_job(
     grader: Grader, exercise: Exercise, where: Path, seed: int, **constants: object
 ) -> Job:
-    script = where / exercise.name / f"seed-{seed}.py"
-    script.parent.mkdir(exist_ok=True)
-    script.write_text(with_constants(exercise, {"SEED": seed, **constants}), encoding="utf-8")
+    source = with_constants(exercise, {"SEED": seed, **constants})
+    path = hand_in(exercise, where, f"seed-{seed}.py", source)
     assignment = grader.course.assignment(exercise.name)
-    return grader.job(HandIn.of(script), assignment, script.with_suffix(""), seed)
+    return grader.job(HandIn.of(path), assignment, path.with_name(f"out-{seed}"), seed)
 
 
 def variants(exercise: Exercise, runs: int) -> Iterator[dict[str, object]]:
@@ -106,6 +106,7 @@ def calibrate(
     grader: Grader, exercises: Sequence[Exercise], runs: int, progress: Progress
 ) -> dict[Exercise, Calibration]:
     """Writes each exercise's `bands.json`. Exercises whose checks use no band are left out."""
+    exercises = [each for each in exercises if not each.settings.written_only]
     exercises = [each for each in exercises if "bands[" in each.checks.read_text(encoding="utf-8")]
     replies: dict[str, list[Reply]] = defaultdict(list)
     with scratch_folder() as where:

@@ -1,6 +1,7 @@
 """The submissions that `verify` grades, each with what must come of it."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ class Edit(Value):
     base: str = ""  # a file in valid/; by default, the reference
     replace: tuple[tuple[str, str], ...] = ()
     append: str = ""
+    without: tuple[str, ...] = ()  # patterns for side files of the reference to leave out
     fails: frozenset[str] = frozenset()  # exactly these checks fail, wholly or in part
     undecided: frozenset[str] = frozenset()
     mistakes: frozenset[str] = frozenset()  # exactly these are named
@@ -36,25 +38,38 @@ class Sample:
     earns_nothing: bool = False
 
 
-def samples(exercise: Exercise, where: Path) -> Iterator[Sample]:
-    def written(name: str, source: str) -> Path:
-        path = where / exercise.name / f"{name}.py"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(source, encoding="utf-8")
-        return path
+def hand_in(
+    exercise: Exercise, where: Path, name: str, source: str, without: Sequence[str] = ()
+) -> Path:
+    """Writes a program; in a folder with the reference's side files, if there are any."""
+    path = handed_in = where / exercise.name / name
+    if exercise.side_files:
+        left_out = shutil.ignore_patterns(exercise.reference.name, *without)
+        handed_in = path.with_name(name.replace(".", "-"))
+        shutil.copytree(exercise.side_files, handed_in, ignore=left_out)
+        path = handed_in / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(source, encoding="utf-8")
+    return handed_in
 
-    beside = exercise.reference.with_suffix("")  # a reference that needs side files is a folder
-    yield Sample(exercise, "reference", beside if beside.is_dir() else exercise.reference)
-    starter = written("starter", starter_script([exercise]))
+
+def samples(exercise: Exercise, where: Path) -> Iterator[Sample]:
+    yield Sample(exercise, "reference", exercise.side_files or exercise.reference)
+    starter = hand_in(exercise, where, "starter.py", starter_script([exercise]), without=["*"])
     yield Sample(exercise, "starter", starter, earns_nothing=True)
     for path in sorted((exercise.samples / "valid").glob("[!._]*")):
-        yield Sample(exercise, f"valid/{path.name}", path)
+        if exercise.side_files and path.suffix in (".py", ".ipynb"):
+            whole = hand_in(exercise, where, path.name, path.read_text(encoding="utf-8-sig"))
+        else:
+            whole = path
+        yield Sample(exercise, f"valid/{path.name}", whole)
     file = exercise.samples / "edits.toml"
     edits = read_settings(file, Edits) if file.exists() else Edits()
     for group, named in (("wrong", edits.wrong), ("right", edits.right)):
         for name, edit in named.items():
             source = _edited(exercise, edit, f"{file}: `{group}.{name}`")
-            yield Sample(exercise, f"{group}/{name}", written(f"{group}-{name}", source), edit)
+            path = hand_in(exercise, where, f"{group}-{name}.py", source, edit.without)
+            yield Sample(exercise, f"{group}/{name}", path, edit)
 
 
 def _edited(exercise: Exercise, edit: Edit, label: str) -> str:

@@ -13,7 +13,8 @@ from lessongrader.errors import UsageError
 
 NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")  # of a lesson or an exercise
 _QUESTION = re.compile(
-    r"^\*\*Question \((?P<points>[\d.]+) points?\)\.\*\*(?P<text>.+)", re.M | re.S
+    r"^\*\*Question(?: \d+)? \((?P<points>[\d.]+) points?\)\.\*\*(?P<text>.+?)(?=^\*\*Question|\Z)",
+    re.M | re.S,
 )
 
 
@@ -61,7 +62,15 @@ class Exercise:
 
     @property
     def reference(self) -> Path:
-        return self._under("reference").with_suffix(".py")
+        """A script, which lies in a folder of its own if it needs side files."""
+        place = self._under("reference")
+        return (place / place.name if place.is_dir() else place).with_suffix(".py")
+
+    @property
+    def side_files(self) -> Path | None:
+        """The reference's folder, if it has one."""
+        place = self._under("reference")
+        return place if place.is_dir() else None
 
     @property
     def samples(self) -> Path:
@@ -87,13 +96,21 @@ class Exercise:
 
     @property
     def question(self) -> Question:
-        found = _QUESTION.search(self.task)
+        """All that is asked in prose, for one mark. Several questions get a numbered line each."""
+        if len(asked := self.questions) == 1:
+            return asked[0]
+        lines = (f"{n}. {each.text} ({each.points:g})" for n, each in enumerate(asked, 1))
+        return Question("\n".join(lines), sum(each.points for each in asked))
+
+    @property
+    def questions(self) -> list[Question]:
+        found = list(_QUESTION.finditer(self.task))
         if not found:
             raise UsageError(
                 f"{self.folder / 'task.md'}: end it with a paragraph like "
                 "`**Question (3 points).** Why ...?`"
             )
-        return Question(found["text"].strip(), float(found["points"]))
+        return [Question(" ".join(each["text"].split()), float(each["points"])) for each in found]
 
     @property
     def probes(self) -> str:

@@ -30,11 +30,20 @@ class CourseSettings(Value):
     bundled: tuple[str, ...] = ()  # data sets of the bundled course that this one uses too
 
 
+class MistakeSpec(Value):
+    """A typical error of one exercise, which its checks name by `charge`, `advise` or `match`."""
+
+    title: str
+    fix: str
+
+
 class ExerciseSettings(Value):
     rubric: tuple[str, ...]
     datasets: tuple[str, ...] = ()
     # Mistakes that are none here, because the task asks for them or does not care.
     allows: tuple[str, ...] = ()
+    mistakes: dict[str, MistakeSpec] = {}  # its own, by id
+    written_only: bool = False  # it has no checks, and so no automatic points
     # Top-level constants of the reference, and the values that a right answer might give them.
     variants: dict[str, tuple[bool | int | float | str, ...]] = {}
 

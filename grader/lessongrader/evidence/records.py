@@ -218,6 +218,18 @@ class Probe(Event):
     error: Text | None = None
 
 
+class Returned(Value):
+    value: JsonValue = None
+    error: Text | None = None
+
+
+class Tried(Value):
+    """The value of a probe that calls one function on generated inputs."""
+
+    site: Site | None = None  # of its definition
+    outcomes: tuple[Returned, ...] | None = None  # None if there is no such function
+
+
 class Overhead(Event):
     """The CPU time that the recorder itself took."""
 

@@ -103,7 +103,8 @@ class Finding:
     id: str
     message: str
     site: Site | None = None
+    own: Kind | None = None  # for a mistake that an exercise defines
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.id]
+        return self.own or KINDS[self.id]

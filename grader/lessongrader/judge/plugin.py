@@ -18,6 +18,8 @@ from lessongrader.course.catalog import Exercise
 from lessongrader.evidence.records import Probe
 from lessongrader.judge import verdict
 from lessongrader.judge.bands import Bands
+from lessongrader.judge.calls import Calls
+from lessongrader.judge.findings import Kind
 from lessongrader.judge.learners import Context
 from lessongrader.judge.runs import Estimator, Runs, find_estimators, find_runs
 from lessongrader.judge.shown import Shown
@@ -96,7 +98,10 @@ class Judge:
             exercise.checks: Judging(
                 exercise,
                 Bands(None if calibrating else Calibration.read(exercise.bands)),
-                Sheet(allows=exercise.settings.allows),
+                Sheet(
+                    exercise.settings.allows,
+                    {name: Kind(m.title, m.fix) for name, m in exercise.settings.mistakes.items()},
+                ),
             )
             for exercise in exercises
         }
@@ -147,6 +152,9 @@ class Judge:
                 verdict.undecided(f"The grader could not try your functions ({cause}).")
             # The result passed through the student's process, so it is held to its declared type.
             kind = inspect.get_annotations(request.function, eval_str=True).get(name, Any)
+            if kind is Calls:
+                yield Calls.of(self.exercises[request.path].exercise.probes, name, found[-1].value)
+                return
             try:
                 value = TypeAdapter(kind).validate_python(found[-1].value)
             except ValidationError:

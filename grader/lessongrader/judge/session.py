@@ -24,7 +24,11 @@ def pytest_arguments(assignment: Assignment) -> list[str]:
     top = assignment.exercises[0].root / "exercises"
     return [
         *("-c", os.devnull, f"--rootdir={top}", f"--confcutdir={top}", "--import-mode=importlib"),
-        *(str(exercise.checks) for exercise in assignment.exercises),
+        *(
+            str(exercise.checks)
+            for exercise in assignment.exercises
+            if not exercise.settings.written_only
+        ),
     ]
 
 
@@ -50,10 +54,12 @@ def warm() -> None:
 
 def judge(assignment: Assignment, context: Context, calibrating: bool = False) -> Judge:
     plugin = Judge(assignment.exercises, context, calibrating)
+    if all(exercise.settings.written_only for exercise in assignment.exercises):
+        return plugin
     status, printed = _pytest(pytest_arguments(assignment), plugin)
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not plugin.bugs:
         plugin.bugs.append(f"pytest could not run the checks: {printed.strip()[-300:]}")
     for judging in plugin.exercises.values():
-        if not judging.verdicts and not plugin.bugs:
+        if not (judging.verdicts or plugin.bugs or judging.exercise.settings.written_only):
             plugin.bugs.append(f"No checks were collected for {judging.exercise.name}.")
     return plugin

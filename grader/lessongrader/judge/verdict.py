@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NoReturn, Protocol, TypeVar
 
 from lessongrader.evidence.records import Site
-from lessongrader.judge.findings import KINDS, Finding
+from lessongrader.judge.findings import KINDS, Finding, Kind
 from lessongrader.result.charts import Chart
 from lessongrader.result.model import Measurement
 
@@ -45,6 +45,7 @@ class Sheet:
     """What an exercise's checks have found so far."""
 
     allows: tuple[str, ...] = ()
+    kinds: dict[str, Kind] = field(default_factory=dict)  # the exercise's own mistakes
     subjects: list[Subject] = field(default_factory=list)
     charged: dict[str, Finding] = field(default_factory=dict)
     charged_by: dict[str, "Tally"] = field(default_factory=dict)
@@ -106,13 +107,12 @@ def undecided(message: str, at: Site | None = None) -> NoReturn:
 
 def charge(mistake: str, message: str, at: Site | None = None) -> NoReturn:
     """Fails because of a named mistake that the check itself has found."""
-    _charge([Finding(mistake, message, at or tally().site)])
+    _charge([_finding(mistake, message, at)])
 
 
 def advise(mistake: str, message: str, at: Site | None = None) -> None:
     """Names a mistake that costs nothing."""
-    _known(mistake)
-    tally().exercise.advice.append(Finding(mistake, message, at or tally().site))
+    tally().exercise.advice.append(_finding(mistake, message, at))
 
 
 def avoid(subjects: Subject | Iterable[Subject], *mistakes: str) -> None:
@@ -126,8 +126,17 @@ def avoid(subjects: Subject | Iterable[Subject], *mistakes: str) -> None:
 
 
 def _known(*mistakes: str) -> None:
-    if unknown := set(mistakes) - set(KINDS):
-        raise LookupError(f"no such mistake: {', '.join(unknown)}. There are: {', '.join(KINDS)}")
+    known = [*tally().exercise.kinds, *KINDS]
+    if unknown := set(mistakes) - set(known):
+        raise LookupError(
+            f"no such mistake: {', '.join(unknown)}. Define it under [mistakes] in exercise.toml, "
+            f"or use one of: {', '.join(known)}"
+        )
+
+
+def _finding(mistake: str, message: str, at: Site | None) -> Finding:
+    _known(mistake)
+    return Finding(mistake, message, at or tally().site, tally().exercise.kinds.get(mistake))
 
 
 def _charge(findings: list[Finding]) -> NoReturn:

@@ -1,25 +1,38 @@
 """Runs an exercise's probes after the last step. `Lab` is all that a probe's author needs."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import io
+import itertools
 import math
+import signal
 import traceback
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from unittest.mock import patch
 
 import numpy as np
-from matplotlib import pyplot
 from pydantic import JsonValue
 
+from lessongrader.course.cases import Cases
 from lessongrader.course.datasets import DataSet
-from lessongrader.evidence.records import Probe
-from lessongrader.kernel.recorder.journal import Journal, Trained
+from lessongrader.evidence.records import Probe, Returned, Tried
+
+if TYPE_CHECKING:  # the judge loads probes too, for their inputs, and must stay light
+    from lessongrader.kernel.recorder.journal import Journal, Trained
 
 _PREFIX = "probe_"
 _DEEPEST = 12
 _MOST_ITEMS = 20_000
+_MOST_YIELDED = 1000  # a generator may be endless
+_CALL_SECONDS = 5  # of CPU time, which a busy machine does not use up
+
+
+class _TooSlow(BaseException):
+    """Not an `Exception`, which the student's code might catch."""
 
 
 class Lab:
@@ -35,6 +48,15 @@ class Lab:
     def dataset(self, name: str) -> DataSet:
         return self._journal.locator.datasets[name]
 
+    @property
+    def files(self) -> list[Path]:
+        """What lay in the working directory before the first cell ran."""
+        return self._journal.given
+
+    def row_id(self, values: Any) -> int:
+        """The id that one example has in `Score.ids` when a model is given exactly these values."""
+        return int(self._journal.locator.find(np.asarray(values, np.float32).reshape(1, -1))[1][0])
+
     def trained(self, *datasets: str, used_in: str = "") -> Trained | None:
         """The model that the function `used_in` last ran, or else the one last trained."""
         used = self._journal.used_in.get(used_in)
@@ -46,9 +68,44 @@ class Lab:
     def call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> dict[str, JsonValue]:
         """`{"value": ...}` as plain data, or `{"error": ...}`: the student's code may do anything."""
         try:
-            return {"value": plain(function(*args, **kwargs))}
+            value = function(*args, **kwargs)
+            if isinstance(value, Iterator):
+                value = list(itertools.islice(value, _MOST_YIELDED))
+            return {"value": plain(value)}
         except (Exception, SystemExit) as error:  # noqa: BLE001
             return {"error": f"{type(error).__name__}: {error}"[:1000]}
+
+
+@contextlib.contextmanager
+def _time_limit() -> Iterator[None]:
+    """A function that never returns must not cost the others their turn."""
+
+    def interrupt(*_: object) -> None:
+        raise _TooSlow
+
+    if not hasattr(signal, "setitimer"):  # on Windows only the limit for a cell applies
+        yield
+        return
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _CALL_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _tried(cases: Cases, lab: Lab, journal: Journal) -> Tried:
+    if not (function := lab.function(cases.function)):
+        return Tried()
+    inputs, outcomes = cases.inputs(), []
+    try:
+        for arguments in inputs:
+            with _time_limit():
+                outcomes.append(Returned.model_validate(lab.call(function, *arguments.values())))
+    except _TooSlow:
+        late = Returned(error=f"TimeoutError: a call had not returned after {_CALL_SECONDS} s")
+        outcomes += [late] * (len(inputs) - len(outcomes))
+    return Tried(site=journal.definition(function), outcomes=outcomes)
 
 
 def plain(value: Any, depth: int = 0) -> JsonValue:
@@ -74,10 +131,13 @@ def plain(value: Any, depth: int = 0) -> JsonValue:
 
 
 def run(exercise: str, source: str, namespace: Mapping[str, Any], journal: Journal) -> None:
+    from matplotlib import pyplot
+
     module: dict[str, Any] = {}
     lab = Lab(namespace, journal)
     with (
         journal.inside(),
+        np.errstate(all="ignore"),
         contextlib.redirect_stdout(io.StringIO()),
         contextlib.redirect_stderr(io.StringIO()),
         patch.object(pyplot, "show", lambda *_, **__: pyplot.close("all")),
@@ -85,7 +145,11 @@ def run(exercise: str, source: str, namespace: Mapping[str, Any], journal: Journ
         exec(compile(source, "probes.py", "exec"), module)
         for name in [name for name in module if name.startswith(_PREFIX)]:
             try:
-                record = Probe(exercise=exercise, name=name, value=plain(module[name](lab)))
+                if isinstance(probe := module[name], Cases):
+                    value = _tried(probe, lab, journal).model_dump(mode="json")
+                    record = Probe(exercise=exercise, name=name, value=value)
+                else:
+                    record = Probe(exercise=exercise, name=name, value=plain(probe(lab)))
             except Exception:  # noqa: BLE001 - a bug in a probe is reported as the grader's
                 record = Probe(exercise=exercise, name=name, error=traceback.format_exc()[-2000:])
             journal.write(record)

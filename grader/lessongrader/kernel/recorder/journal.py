@@ -49,6 +49,7 @@ class Journal:
     def __init__(self, out: BinaryIO, locator: Locator) -> None:
         self._out = out
         self._work = f"{Path.cwd()}{os.sep}"  # where the student's helper modules are
+        self.given = sorted(path for path in Path.cwd().rglob("*") if path.is_file())
         self.locator = locator
         self.step = -1
         self.seconds = 0.0
@@ -88,6 +89,13 @@ class Journal:
                 functions.append(code.co_name[:200])
         step, line = places[0] if places else (running, 1)
         return Site(step=step, line=line, running=running, functions=functions[:_DEEPEST])
+
+    def definition(self, function: object) -> Site | None:
+        """Where a function was written, if that was in a step."""
+        code = getattr(function, "__code__", None)
+        if code and (found := _STEP_FILE.fullmatch(code.co_filename)):
+            return Site(step=int(found[1]), line=code.co_firstlineno, running=int(found[1]))
+        return None
 
     def raised(self, error: BaseException) -> None:
         site = self.site(reversed(list(traceback.walk_tb(error.__traceback__))))
