@@ -93,6 +93,9 @@ class Snapshot(Event):
     key: Name
     config: str
     arrays: tuple[Array, ...]
+    # A few inputs with their outputs. A rebuilt model that gives others is not the student's.
+    witness: tuple[Array, Array]
+    graph: bytes = b""  # in place of the layers; `config` then names its input and output
 
 
 class Use(Measured):

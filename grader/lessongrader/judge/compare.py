@@ -104,7 +104,7 @@ class Expectation:
         named.samples.append(value)
         if named.band is None:
             return
-        worst, best = (named.band.low, named.band.high)[::sign]
+        worst = named.band.low if sign > 0 else named.band.high
         try:
             self._one_sided(worst, sign)
         except Mismatch as mismatch:
@@ -115,10 +115,10 @@ class Expectation:
             if not sign * value >= sign * worst * _FOLLOW_THROUGH**sign:
                 raise Blocked(because) from None
             remark(f"{because} It is not charged twice.")
-        if tally().unverified and sign * value > sign * best:
+        if tally().unverified:
             raise Undecided(
-                f"The {self.label}, {value:.4g}, is beyond what correct solutions reach, and it "
-                "could not be recomputed outside the run."
+                f"By the run's own predictions {self.label} is {value:.4g}, which is good enough. "
+                "That could not be recomputed outside the run, so the instructor confirms it."
             )
 
 

@@ -229,8 +229,8 @@ def _conclude(exercise: Exercise, item: pytest.Function, error: BaseException | 
     message = " ".join(dict.fromkeys(map(str, stops)))
     if any(isinstance(each, Undecided) for each in stops):
         outcome = Outcome.UNDECIDED
-    elif share:
-        outcome = Outcome.PARTIAL
+    elif all(isinstance(each, Blocked) for each in stops):
+        outcome = Outcome.BLOCKED
     else:
-        outcome = Outcome.BLOCKED if all(isinstance(s, Blocked) for s in stops) else Outcome.FAILED
+        outcome = Outcome.PARTIAL if share else Outcome.FAILED
     return verdict_of(outcome, share, message, next((s for s in stops if s.finding), stop))

@@ -10,6 +10,7 @@ from lessongrader.course.datasets import load_all
 from lessongrader.course.settings import DataSpec
 from lessongrader.evidence import reader
 from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.sandbox import support
 
 _LIBRARIES = (
     "tensorflow",
@@ -39,6 +40,8 @@ def preload(datasets: Mapping[str, DataSpec]) -> Locator:
             importlib.import_module(name)
         with suppress(OSError):  # needs the system's OpenMP; without it only its users fail
             importlib.import_module("lightgbm")
+        if not support.obstacle():
+            importlib.import_module("lessongrader.sandbox.syscalls")
         _draw_once()
         reader.adapter()
         return locator.result()

@@ -186,7 +186,7 @@ def _become_child(main: Main, files: list[int]) -> NoReturn:
         main(Connection(files[0]), files[1:])
         os._exit(0)
     except BaseException:  # noqa: BLE001 - a child must never return into the server's loop
-        traceback.print_exc()
+        traceback.print_exc(file=sys.__stderr__)
     finally:
         os._exit(1)
 

@@ -10,7 +10,10 @@ from pathlib import Path
 from py_landlock import AccessFs, Landlock
 
 _SYSTEM = (
-    *("/usr", "/lib", "/lib64", "/bin", "/nix/store", "/gnu/store"),
+    # Not all of /usr: containers keep their work, and so a class's, under /usr/src.
+    *("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/bin", "/usr/local/lib"),
+    *("/usr/share/fonts", "/usr/share/zoneinfo", "/usr/share/locale"),
+    *("/lib", "/lib64", "/bin", "/nix/store", "/gnu/store"),
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/mime.types", "/etc/os-release"),
     *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
     *("/sys/devices/system/cpu", "/sys/devices/system/node", "/sys/fs/cgroup"),

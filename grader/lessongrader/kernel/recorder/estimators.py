@@ -69,7 +69,11 @@ def install(journal: Journal) -> None:
         if np.isin(decided, (0, 1)).all():
             journal.write(Decisions(site=journal.site(), predicted=decided.astype(bool)))
 
-    notes: dict[str, Any] = {"fit": partial(fitted, "classifier"), "predict": predicted, "predict_proba": predicted}
+    notes: dict[str, Any] = {
+        "fit": partial(fitted, "classifier"),
+        "predict": predicted,
+        "predict_proba": predicted,
+    }
     for classifier in set(_descendants(ClassifierMixin)):
         for name, note in notes.items():
             # A search or a wrapper is seen through the models inside it.

@@ -148,9 +148,7 @@ class Watcher:
             end=fingerprint(model),
             checkpoints=tuple(journal.checkpoints),
             train=rows,
-            validation=(validation
-            and seen["history"]
-            and self._exporter.use(model, validation))
+            validation=(validation and seen["history"] and self._exporter.use(model, validation))
             or None,
             test_sample=self._exporter.on_test_split(model, rows)
             if rows and seen["history"]

@@ -1,0 +1,31 @@
+"""`doctor`."""
+
+import typer
+
+from lessongrader.cli import options as o
+from lessongrader.cli.progress import progress_bar
+from lessongrader.errors import LessongraderError
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(course: o.CourseFolder = None) -> None:
+    """Try each protection on this host, and show its devices and library versions."""
+    from lessongrader import versions
+    from lessongrader.doctor.examination import examine
+    from lessongrader.pipeline import host
+
+    typer.echo(", ".join(f"{name} {version}" for name, version in versions.libraries().items()))
+    with progress_bar("Trying the protections"):
+        found = examine(course)
+    typer.echo(f"Devices: {', '.join(found.devices)}")
+    typer.echo(f"Submissions at a time: {host.default_jobs()}")
+    typer.echo(f"Cache: {host.cache_folder()}")
+    typer.echo("A submission tried to")
+    for attempt, stopped in found.stopped.items():
+        typer.echo(f"  {attempt:<40}{'stopped' if stopped else 'NOT STOPPED'}")
+    if not all(found.stopped.values()):
+        raise LessongraderError(
+            "Some protections do not hold here. Grade only code that you trust."
+        )

@@ -1,0 +1,1 @@
+"""Tries each protection on this host, against targets that it sets up itself."""

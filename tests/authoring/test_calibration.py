@@ -1,0 +1,42 @@
+"""The method behind the bands, and the bands that ship."""
+
+import numpy as np
+import pytest
+
+from lessongrader.authoring.calibrate import band, variants
+from lessongrader.authoring.samples import Edits
+from lessongrader.course.bands import Calibration
+from lessongrader.course.catalog import Course
+from lessongrader.course.settings import read_settings
+from lessongrader.judge.findings import KINDS
+
+EXERCISES = list(Course().exercises.values())
+
+
+def test_a_further_run_falls_below_its_band_about_as_often_as_stated():
+    runs = np.random.default_rng(0).lognormal(-0.2, 0.05, (3000, 31))
+    below = np.mean([last < band(rest, rate=0.02).low for *rest, last in runs])
+    assert 0.012 < below < 0.028
+
+
+def test_variants_use_each_value_equally_often():
+    drawn = [each["EPOCHS"] for each in variants(Course().exercises["fashion-mnist"], 30)]
+    assert {drawn.count(value) for value in drawn} == {5}
+
+
+@pytest.mark.parametrize(
+    "exercise", [e for e in EXERCISES if e.bands.exists()], ids=lambda e: e.name
+)
+def test_shipped_bands_rest_on_thirty_runs(exercise):
+    calibration = Calibration.read(exercise.bands)
+    assert calibration.runs >= 30
+    assert "keras" in calibration.versions
+
+
+def test_every_mistake_has_a_sample_that_must_raise_it():
+    files = [path for each in EXERCISES if (path := each.samples / "edits.toml").exists()]
+    edits = [read_settings(path, Edits) for path in files]
+    raised = {
+        m for each in edits for edit in (each.wrong | each.right).values() for m in edit.mistakes
+    }
+    assert set(KINDS) <= raised

@@ -1,0 +1,70 @@
+"""The public contract of the command line."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+def test_list_names_lessons_and_exercises(cli):
+    names = [line.split()[0] for line in cli("list").stdout.splitlines()]
+    assert {"deep-learning", "duel", "first-network", "confidence-report"} <= set(names)
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, lessongrader.cli; print({'numpy', 'pydantic', 'pytest'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "said"),
+    [
+        (["absent.py", "--assignment", "duel"], 2, "no file or folder absent.py"),
+        (["work.py", "--assignment", "fashon"], 2, "Did you mean fashion-mnist?"),
+        (["work.py", "--assignment", "duel", "--min-score", "most"], 2, "percentage"),
+        (["work.py", "--assignment", "duel", "--time-limit", "0"], 2, "above 0"),
+        (["work.py", "--assignment", "duel", "--out", "work.py"], 2, "Cannot write"),
+        (["broken.ipynb", "--assignment", "duel"], 3, "JSON"),
+    ],
+)
+def test_a_bad_call_gets_one_line(cli, tmp_path, arguments, code, said):
+    (tmp_path / "work.py").write_text("print(1)")
+    (tmp_path / "broken.ipynb").write_text('{"cells": [')
+    done = cli("grade", *arguments, cwd=tmp_path)
+    (line,) = (done.stdout + done.stderr).splitlines()
+    assert said in line
+    assert done.returncode == code
+
+
+def test_grade_writes_the_contract_and_holds_to_a_minimum(cli, tmp_path):
+    (tmp_path / "work.py").write_text("print(1)\nundefined\n")
+    done = cli(
+        "grade", "work.py", "--assignment", "duel", "--out", "o", "--min-score", "50%", cwd=tmp_path
+    )
+    result = json.loads((tmp_path / "o/result.json").read_text())
+    assert done.returncode == 1
+    assert "report.html" in done.stdout
+    wanted = {"schema": 1, "status": "graded", "score": 0, "max_score": 10, "pending_points": 3}
+    assert wanted.items() <= result.items()
+    assert {"id", "exercise", "outcome", "points", "max_points", "message"} <= set(
+        result["checks"][0]
+    )
+    assert (result["errors"][0]["cell"], result["errors"][0]["line"]) == (1, 2)
+
+
+def test_demo_grades_the_sample_class(cli, tmp_path):
+    done = cli("demo", cwd=tmp_path)
+    out = tmp_path / "lessongrader-demo"
+    assert (done.returncode, str(out / "index.html") in done.stdout) == (0, True)
+    results = {p.parent.name: json.loads(p.read_text()) for p in out.glob("students/*/result.json")}
+    assert {
+        name: (r["score"], [m["id"] for m in r["mistakes"]]) for name, r in results.items()
+    } == {
+        "right-notebook": (10, []),
+        "right-script": (10, []),
+        "unscaled-pixels": (8, ["unscaled-input"]),
+        "keras-2-habits": (7, ["test-as-validation"]),
+        "only-prints": (0, []),
+        "cut-off": (None, []),
+    }
