@@ -1,7 +1,7 @@
 """Short summaries for a terminal or a CI log."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.table import Table
@@ -66,6 +66,11 @@ def print_class(console: Console, rows: Sequence[Row]) -> None:
         console.print(
             _inert(f"Commonest mistake ({counted(students, 'student')}): {mistake.title}")
         )
+
+
+def print_lines(console: Console, lines: Iterable[str]) -> None:
+    for line in lines:
+        console.print(_inert(line), soft_wrap=True)
 
 
 def _table() -> Table:

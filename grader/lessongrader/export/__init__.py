@@ -1,0 +1,1 @@
+"""What goes back to the course site: the filled gradebook and the feedback archive."""

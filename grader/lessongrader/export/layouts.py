@@ -1,0 +1,144 @@
+"""Finds the students and the grade column in a Canvas gradebook or a Moodle grading worksheet."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from lessongrader.errors import UsageError
+from lessongrader.export.sheet import Rows, Sheet, cell_of, number_in
+from lessongrader.intake.text import listed
+
+_CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])
+_CANVAS_LOGINS = ("sis user id", "sis login id")
+_ASSIGNMENT = re.compile(r"(?P<title>.*?)\s*\((?P<id>\d+)\)", re.DOTALL)
+_PARTICIPANT = re.compile(r"[^\d,;\t]+?(\d+)")
+_MOODLE_LOGINS = ("id number", "username", "email address")
+
+
+class Enrolled(NamedTuple):
+    row: int
+    name: str
+    site_id: str
+    logins: frozenset[str]  # what a hand-in from elsewhere may be named, in lower case
+
+
+class Layout(NamedTuple):
+    site: Literal["canvas", "moodle"]
+    header: int  # a row
+    column: int
+    maximum: str  # as the file has it
+    enrolled: list[Enrolled]
+
+
+def recognises(rows: Rows) -> bool:
+    return _canvas_header(rows) is not None or _moodle_header(rows) is not None
+
+
+def find(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> Layout:
+    """`wanted` names the column. Without it, one of the assignment's `titles` may."""
+    if (header := _canvas_header(sheet.rows)) is not None:
+        layout = _canvas(sheet, header, wanted, titles)
+    else:
+        layout = _moodle(sheet, _moodle_header(sheet.rows) or 0, wanted)
+    for each in layout.enrolled:
+        if any(sheet.rows[each.row][len(sheet.rows[layout.header]) :]):
+            line = sheet.records[each.row].line
+            raise UsageError(f"{sheet.path}, line {line}: there are more cells than headings.")
+    return layout
+
+
+def _canvas_header(rows: Rows) -> int | None:
+    for index, row in enumerate(rows):
+        if any(_labels(row[: len(start)]) == start for start in _CANVAS_STARTS):
+            return index
+    return None
+
+
+def _canvas(sheet: Sheet, header: int, wanted: str | None, titles: Sequence[str]) -> Layout:
+    labels = _labels(sheet.rows[header])
+    id_column = labels.index("id")
+    logins = [index for index, label in enumerate(labels) if label in _CANVAS_LOGINS]
+    enrolled = [
+        Enrolled(index, ", ".join(row[:id_column]), row[id_column], _logins(row, logins))
+        for index, row in enumerate(sheet.rows)
+        if index > header and cell_of(row, id_column) and _labels(row) != labels
+    ]
+    maxima = next((row for row in sheet.rows if _labels(row[:1]) == ["points possible"]), [])
+    column = _canvas_column(sheet, header, enrolled, wanted, titles)
+    return Layout("canvas", header, column, cell_of(maxima, column), enrolled)
+
+
+def _canvas_column(
+    sheet: Sheet, header: int, enrolled: list[Enrolled], wanted: str | None, titles: Sequence[str]
+) -> int:
+    headings = enumerate(map(_ASSIGNMENT.fullmatch, sheet.rows[header]))
+    columns = {index: found for index, found in headings if found}
+    if not columns:
+        raise UsageError(f"{sheet.path} has no assignment. Publish it in Canvas, and export again.")
+    names = set(_labels([wanted] if wanted else titles))
+    fitting = [
+        index
+        for index, found in columns.items()
+        if names.intersection(_labels([found[0], found["title"], found["id"]]))
+    ]
+    if not fitting and not wanted and len(columns) == 1:
+        # One that holds grades already may well be another assignment's.
+        held = {cell_of(sheet.rows[each.row], min(columns)).upper() for each in enrolled}
+        fitting = list(columns) if held <= {"", "EX"} else []
+    if len(fitting) != 1:
+        choices = listed([found[0] for found in columns.values()])
+        raise UsageError(f"Say with --column which to fill, by its title or number: {choices}.")
+    return fitting[0]
+
+
+def _moodle_header(rows: Rows) -> int | None:
+    """Its labels are in the user's language, so it is told by the participant below it."""
+    above = None
+    for index, row in enumerate(rows):
+        if above is not None and len(rows[above]) > 3 and _participant(row):
+            return above
+        if any(row):
+            above = index
+    return None
+
+
+def _participant(row: Sequence[str]) -> str:
+    found = _PARTICIPANT.fullmatch(row[0]) if any(row[1:]) else None
+    return found[1] if found else ""
+
+
+def _moodle(sheet: Sheet, header: int, wanted: str | None) -> Layout:
+    labels = _labels(sheet.rows[header])
+    logins = [index for index, label in enumerate(labels) if label in _MOODLE_LOGINS]
+    enrolled = [
+        Enrolled(index, f"{row[1]} ({row[0]})", _participant(row), _logins(row, logins))
+        for index, row in enumerate(sheet.rows)
+        if index > header and _participant(row)
+    ]
+    rows = [sheet.rows[each.row] for each in enrolled]
+    [label] = _labels([wanted or "grade"])
+    column = labels.index(label) if label in labels else None if wanted else _before_maximum(rows)
+    if column is None:
+        choices = listed(sheet.rows[header])
+        raise UsageError(f"Say with --column which holds the grade in {sheet.path}: {choices}.")
+    after = labels.index("maximum grade") if "maximum grade" in labels else column + 1
+    maxima = {cell_of(row, after) for row in rows} - {""}
+    return Layout("moodle", header, column, " or ".join(sorted(maxima)), enrolled)
+
+
+def _before_maximum(rows: Rows) -> int | None:
+    """In any language the grade is followed by its maximum, the last number that all rows share."""
+    for column in reversed(range(2, len(rows[0]) - 1)):
+        maxima = {cell_of(row, column + 1) for row in rows}
+        grades = {cell_of(row, column) for row in rows} - {"", "-"}
+        if len(maxima) == 1 and all(map(number_in, maxima)):
+            return column if None not in map(number_in, grades) else None
+    return None
+
+
+def _labels(cells: Sequence[str]) -> list[str]:
+    return [" ".join(re.sub("[-_]", " ", cell).casefold().split()) for cell in cells]
+
+
+def _logins(row: Sequence[str], columns: Sequence[int]) -> frozenset[str]:
+    return frozenset(cell_of(row, column).casefold() for column in columns) - {""}

@@ -1,0 +1,104 @@
+"""Times the class page, review and export for a large class, made by copying one real result.
+
+python tests/benchmarks/large_class.py GRADED SCRATCH [STUDENTS]
+
+GRADED is a folder that `batch` wrote; its first student is copied. SCRATCH must be new.
+"""
+
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from lessongrader.export.bundle import export
+from lessongrader.pipeline import folder, records
+from lessongrader.result import marking
+from lessongrader.result.model import Code, Mark
+from lessongrader.review.app import create
+from lessongrader.review.desk import Desk
+
+
+@contextmanager
+def timed(label: str) -> Iterator[None]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    print(f"{label:<36}{time.perf_counter() - wall:7.3f} s {time.process_time() - cpu:7.3f} CPU-s")
+
+
+def replicate(graded: Path, out: Path, size: int) -> None:
+    """Every answer is marked, which makes the file of marks as large as it gets."""
+    roll = records.read_roll(graded)
+    result = folder.read_result(folder.of_student(graded, roll.students[0].id))
+    marks = {
+        name: Mark(points=1, comment="Quote what you measured.", basis=now, given=datetime.now(UTC))
+        for name, now in marking.bases(result).items()
+        if name in roll.questions
+    }
+    result = marking.marked(result, marks)
+    folder.write_result(out / "model", result)
+    students = [
+        roll.students[0].model_copy(update={"id": f"s{n}", "site": "canvas", "site_id": str(n)})
+        for n in range(size)
+    ]
+    for student in students:
+        own = shutil.copytree(out / "model", folder.of_student(out, student.id))
+        copy = result.model_copy(update={"student": student.id, "code": Code(digest=student.id)})
+        (own / folder.RESULT).write_text(copy.model_dump_json(), encoding="utf-8")
+    records.write_roll(out, roll.model_copy(update={"students": tuple(students)}))
+    everyone = records.Marks(students={student.key: marks for student in students})
+    (out / records.MARKS).write_text(everyone.model_dump_json())
+    rows = "".join(f"s{n},{n},A,\n" for n in range(size))
+    (out / "book.csv").write_text(f"Student,ID,Section,Lab (1)\nPoints Possible,,,100\n{rows}")
+
+
+def review(out: Path) -> None:
+    with timed("review: start"):
+        desk = Desk(out)
+    with closing(desk):
+        client, name = create(desk, "t").test_client(), next(iter(desk.roll.questions))
+        with timed("review: overview"):
+            client.get("/t/")
+        with timed("review: an answer"):
+            page = client.get(f"/t/questions/{name}", follow_redirects=True)
+        with timed("review: a student's checks"):
+            client.get(page.request.path.replace(f"questions/{name}", "checks"))
+        form = {"basis": re.findall(r'"basis" value="(\w+)', page.text)[0], "comment": ""}
+        with timed("review: store, and the next page"):
+            client.post(page.request.path, data=form | {"points": "2"}, follow_redirects=True)
+        with timed("review: update in the background"):
+            desk.publish()
+
+
+def class_page(out: Path) -> None:
+    """The CPU time is this process's, not the browser's."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        with timed("class page: open"):
+            page.goto((out / folder.INDEX).resolve().as_uri())
+        for label, action in {
+            "sort": "roster.querySelectorAll('button')[1].click()",
+            "search": "search.value = 's12'; search.dispatchEvent(new Event('input'))",
+        }.items():
+            with timed(f"class page: {label}"):
+                page.evaluate(f"{action}; document.body.offsetHeight")
+
+
+def main(graded: str, scratch: str, size: str = "1000") -> None:
+    out = Path(scratch)
+    out.mkdir()
+    replicate(Path(graded), out, int(size))
+    review(out)
+    class_page(out)
+    with timed("export"):
+        exported = export(out, out / "book.csv")
+    print(f"{exported.filled.grades} grades, {exported.feedback.stat().st_size / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

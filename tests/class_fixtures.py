@@ -1,0 +1,73 @@
+"""An output folder as `batch` leaves it, made without running anything."""
+
+import csv
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from lessongrader.pipeline import folder, records
+from lessongrader.result import marking
+from lessongrader.result.model import Answer, CheckResult, ExerciseResult, Mark, Prose, Result
+
+
+class StoredClass:
+    """Each student has 4 of 6 automatic points, and a written answer that is worth 2."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.students: dict[str, records.Student] = {}
+
+    def add(self, id, site="plain", site_id=None, name=None, late=False, **result) -> None:
+        self.students[id] = records.Student(
+            id=id, name=name or id, site=site, site_id=site_id or id, feedback_prefix="", late=late
+        )
+        self.grade(id, **result)
+
+    def grade(self, id, answer="Trees win.", second="failed", **fields) -> None:
+        common = {"exercise": "duel", "message": "Found."}
+        checks = (
+            CheckResult(id="duel/a", title="A", outcome="passed", points=4, max_points=4, **common),
+            CheckResult(id="duel/b", title="B", outcome=second, points=0, max_points=2, **common),
+        )
+        passages = [Prose(text=text, kind="markdown") for text in ("The task.", answer)]
+        written = Answer(question="Who wins?", max_points=2, rubric=["Decides"], passages=passages)
+        exercise = ExerciseResult(name="duel", title="Duel", score=4, max_score=6, answer=written)
+        usual = {"status": "graded", "score": 4, "checks": checks, "exercises": [exercise]}
+        result = Result(
+            student=id,
+            assignment="duel",
+            title="The duel",
+            max_score=6,
+            pending_points=2,
+            **usual | fields,
+        )
+        folder.write_result(folder.of_student(self.out, id), result)
+        question = records.Question(title="Duel", task="The task.", model_answer="The model's.")
+        roll = records.Roll(
+            assignment="duel",
+            title="The duel",
+            questions={"duel": question},
+            students=self.students.values(),
+        )
+        records.write_roll(self.out, roll)
+
+    def mark(self, id, points, target="duel", comment="") -> None:
+        basis = marking.bases(self.result(id))[target]
+        mark = Mark(points=points, comment=comment, basis=basis, given=datetime.now(UTC))
+        records.store_mark(self.out, self.students[id], target, mark)
+
+    def result(self, id) -> Result:
+        return folder.read_result(folder.of_student(self.out, id))
+
+    def report(self, id) -> str:
+        return (folder.of_student(self.out, id) / folder.REPORT).read_text(encoding="utf-8")
+
+    def grades(self) -> dict[str, dict[str, str]]:
+        with (self.out / folder.GRADES).open(encoding="utf-8") as file:
+            return {row["student"]: row for row in csv.DictReader(file)}
+
+
+@pytest.fixture
+def stored(tmp_path) -> StoredClass:
+    return StoredClass(tmp_path / "graded")
