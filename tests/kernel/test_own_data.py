@@ -94,6 +94,13 @@ def test_other_rows_of_the_same_kind_are_strangers(kind, tmp_path):
     assert ids[300:].max() < 0
 
 
+@pytest.mark.parametrize("kind", ["photos", "masks"])
+def test_cropped_rows_have_no_scaling(kind, tmp_path):
+    x = KINDS[kind](np.random.default_rng(1))
+    locator = locator_of(x, tmp_path, 1200)
+    assert locator.scaling("own", matrix(x[:128, 2:]), np.arange(128), 1e-3) is None
+
+
 @pytest.mark.parametrize("scaling", ["raw", "centred", "by-value"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_table_with_few_distinct_values_is_traced(scaling, seed, tmp_path):

@@ -92,6 +92,8 @@ def has_background(data: DataSet) -> bool:
 
 def array_scalings(data: DataSet, x: Floats, ids: Ids) -> Iterator[Scaling]:
     """Candidates for how `x` was made, the simplest first."""
+    if x.shape[1] != data.x[0].size:  # a layer has cropped or resized it
+        return
     few = slice(None, None, max(1, len(x) // 64))
     for per_image in (name for name in PER_IMAGE if name != "l2-rows" or data.x.ndim > 2):
         raw = sources(data, ids[few], per_image)

@@ -61,12 +61,15 @@ class _Pass:
 
 def _leaves(model: Any) -> list[Any]:
     """Keras's own layers. Lambdas and the student's own are looked through, not at."""
-    return [
+    layers = [
         layer
         for layer in model._flatten_layers(include_self=False)
         if not isinstance(layer, keras.Model | keras.layers.Lambda | keras.layers.InputLayer)
         and _kind(layer) != "Layer"
     ]
+    # A recurrent layer's cell, or the projections of attention, are not layers of the network.
+    parts = {id(part) for layer in layers for part in layer._flatten_layers(include_self=False)}
+    return [layer for layer in layers if id(layer) not in parts]
 
 
 def _kind(layer: Any) -> str:
@@ -143,6 +146,10 @@ def describe(model: Any, tracker: Tracker, rows: Rows | None, locator: Locator) 
     followers = [*(each.given for each in passes[1:]), output]
     for index, (each, following) in enumerate(zip(passes, followers, strict=False)):
         layers.append(_describe(each.layer))
+        if isinstance(each.layer, keras.layers.Bidirectional):
+            layers.append(_describe(each.layer.forward_layer))
+        elif isinstance(each.layer, keras.layers.Wrapper):
+            layers.append(_describe(each.layer.layer))
         if learning and index >= learning[0]:
             layers.append(_between(each.made, following))
     seen = as_matrix(passes[learning[0]].given if learning else inputs)
