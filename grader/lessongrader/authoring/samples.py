@@ -2,13 +2,15 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from lessongrader.course.catalog import Exercise
+from lessongrader.course.catalog import Course, Exercise
 from lessongrader.course.settings import read_settings
 from lessongrader.course.starter import starter_script
 from lessongrader.errors import UsageError
+from lessongrader.run.scratch import scratch_folder
 from lessongrader.value import Value
 
 
@@ -72,8 +74,24 @@ def samples(exercise: Exercise, where: Path) -> Iterator[Sample]:
             yield Sample(exercise, f"{group}/{name}", path, edit)
 
 
+@contextmanager
+def sample_class(root: Path) -> Iterator[tuple[Path, str]]:
+    """A folder with the samples of a course's first exercise as students, and its name."""
+    course = Course(root)
+    exercise = next(iter(course.exercises.values()), None)
+    if exercise is None:
+        raise UsageError(f"{course.file}: add an exercise under `lessons`.")
+    with scratch_folder() as where, scratch_folder() as students:
+        for sample in samples(exercise, where):
+            name = Path(sample.name.replace("/", "-")).stem + sample.path.suffix
+            (shutil.copytree if sample.path.is_dir() else shutil.copy)(sample.path, students / name)
+        yield students, exercise.name
+
+
 def _edited(exercise: Exercise, edit: Edit, label: str) -> str:
     base = exercise.samples / "valid" / edit.base if edit.base else exercise.reference
+    if not base.is_file():
+        raise UsageError(f"{label} starts from {base}, which is missing. Add it, or mend `base`.")
     source = base.read_text(encoding="utf-8-sig")
     for old, new in edit.replace:
         if old not in source:

@@ -1,11 +1,13 @@
-"""`calibrate` and `verify`."""
+"""`new`, `inspect`, `calibrate` and `verify`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lessongrader.cli import options as o
 from lessongrader.cli.progress import progress_bar
+from lessongrader.errors import UsageError
 
 if TYPE_CHECKING:
     from lessongrader.course.catalog import Course, Exercise
@@ -21,6 +23,57 @@ Names = Annotated[
 def _exercises(course: "Course", names: list[str] | None) -> list["Exercise"]:
     found = (each for name in names or course.lessons for each in course.assignment(name).exercises)
     return list(dict.fromkeys(found))
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(help="The exercise's name, such as small-convnet.")],
+    course: Annotated[
+        Path, typer.Option(metavar="DIR", help="Your course. It is started if there is none.")
+    ],
+    lesson: Annotated[str, typer.Option(metavar="NAME", help="Its lesson.")] = "lesson-1",
+) -> None:
+    """Start an exercise that passes `verify`, in a new course or in an existing one."""
+    import shlex
+
+    from lessongrader.authoring.scaffold import scaffold
+
+    for path in scaffold(course, lesson, name):
+        typer.echo(path)
+    typer.echo(f"Next: lessongrader verify {name} --course {shlex.quote(str(course))}")
+
+
+@app.command()
+def inspect(
+    path: Annotated[Path, typer.Argument(help="A notebook, a script, a folder or a zip.")],
+    assignment: Annotated[
+        str | None,
+        typer.Option("--assignment", "-a", metavar="NAME", help="Also show what its probes got."),
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Store it all, for `pytest --evidence`.")
+    ] = None,
+    no_cache: o.NoCache = False,
+    unconfined: o.Unconfined = False,
+    course: o.CourseFolder = None,
+) -> None:
+    """Run a submission and show what was recorded, as checks would see it."""
+    from lessongrader import atomic
+    from lessongrader.authoring.inspection import describe
+    from lessongrader.authoring.recording import record
+    from lessongrader.course.datasets import load_all
+    from lessongrader.judge.learners import Context
+    from lessongrader.pipeline.grading import Grader, Options
+
+    if save and (save.suffix != ".json" or not save.parent.is_dir()):
+        raise UsageError(f"--save takes a .json file in a folder that exists, not {save}.")
+    grader = Grader(Options(cache=not no_cache, confine=not unconfined, course=course), path)
+    with progress_bar("Running"):
+        submission, evidence = record(grader, path, grader.course.assignment(assignment))
+    if save:
+        atomic.write(save, evidence.model_dump_json())
+    context = Context(evidence, load_all(grader.course.datasets))
+    typer.echo(describe(submission, context, probes=bool(assignment)))
 
 
 @app.command()

@@ -99,8 +99,21 @@ def batch(
 
 
 @app.command()
-def demo(out: o.Out = Path("lessongrader-demo"), unconfined: o.Unconfined = False) -> None:
-    """Grade a small sample class, with real training."""
+def demo(
+    out: o.Out = Path("lessongrader-demo"),
+    unconfined: o.Unconfined = False,
+    course: o.CourseFolder = None,
+) -> None:
+    """Grade a small sample class, with real training.
+
+    With --course, the class is the sample submissions of that course's first exercise.
+    """
+    if course:
+        from lessongrader.authoring.samples import sample_class
+
+        with sample_class(course) as (path, name):
+            _batch(path, name, out, lessongrader.Options(confine=not unconfined, course=course))
+        return
     _batch(
         bundled.SAMPLE_CLASS,
         bundled.sample_assignment(),

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from pydantic import ValidationError
+
+from lessongrader.errors import UsageError
 from lessongrader.value import Value
 
 
@@ -29,4 +32,9 @@ class Calibration(Value):
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":
-        return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+        try:
+            return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"]))
+            flaw = f"the key `{key}` is wrong" if key else "this is not JSON"
+            raise UsageError(f"{path}: {flaw}. `lessongrader calibrate` writes it anew.") from error

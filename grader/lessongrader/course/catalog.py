@@ -11,7 +11,7 @@ from lessongrader import bundled
 from lessongrader.course.settings import CourseSettings, DataSpec, ExerciseSettings, read_settings
 from lessongrader.errors import UsageError
 
-NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")  # of a lesson or an exercise
+_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")  # of a lesson or an exercise
 _QUESTION = re.compile(
     r"^\*\*Question(?: \d+)? \((?P<points>[\d.]+) points?\)\.\*\*(?P<text>.+?)(?=^\*\*Question|\Z)",
     re.M | re.S,
@@ -136,13 +136,13 @@ class Assignment:
         return {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
 
 
-def _check_names(file: Path, lessons: dict[str, tuple[str, ...]]) -> None:
+def check_names(where: str, lessons: dict[str, tuple[str, ...]]) -> None:
     seen = set()
     for lesson, exercises in lessons.items():
         for name in (lesson, *exercises):
-            if name in seen or not NAME.fullmatch(name):
+            if name in seen or not _NAME.fullmatch(name):
                 raise UsageError(
-                    f"{file}: the key `lessons.{lesson}` has the name {name!r}. Use each name "
+                    f"{where}: the key `lessons.{lesson}` has the name {name!r}. Use each name "
                     "once, in lower-case letters, digits and hyphens."
                 )
             seen.add(name)
@@ -158,7 +158,7 @@ class Course:
                 "`lessongrader new` starts one."
             )
         settings = read_settings(self.file, CourseSettings)
-        _check_names(self.file, settings.lessons)
+        check_names(str(self.file), settings.lessons)
         self.datasets: dict[str, DataSpec] = {
             name: spec.model_copy(update={"file": self.root / spec.file})
             for name, spec in settings.datasets.items()
@@ -177,9 +177,12 @@ class Course:
         }
         self.exercises = {each.name: each for group in self.lessons.values() for each in group}
 
-    def assignment(self, name: str) -> Assignment:
-        key = name.strip().lower().replace("_", "-")
-        if exercises := self.lessons.get(key):
+    def assignment(self, name: str | None) -> Assignment:
+        """None stands for the whole course."""
+        key = (name or "").strip().lower().replace("_", "-")
+        if name is None:
+            found = Assignment("", "", tuple(self.exercises.values()))
+        elif exercises := self.lessons.get(key):
             found = Assignment(key, _heading(exercises[0].introduction), exercises)
         elif exercise := self.exercises.get(key):
             found = Assignment(key, exercise.title, (exercise,))
@@ -189,7 +192,9 @@ class Course:
             raise UsageError(f"No assignment {name!r}. {guess}`lessongrader list` shows them all.")
         for dataset in found.datasets:
             if dataset not in self.datasets:
-                raise UsageError(f"{self.file}: add `[datasets.{dataset}]`, which {key} uses.")
+                raise UsageError(
+                    f"{self.file}: add `[datasets.{dataset}]`, which {key or 'an exercise'} uses."
+                )
         for dataset, spec in self.datasets.items():
             if not spec.file.is_file():
                 raise UsageError(

@@ -63,16 +63,14 @@ def _load(spec: DataSpec) -> DataSet:
 def _table(spec: DataSpec) -> DataSet:
     with spec.file.open(encoding="utf-8-sig", newline="") as lines:
         reader = csv.DictReader(lines, restval="")
-        columns, rows = reader.fieldnames or [], {reader.line_num: row for row in reader}
+        columns, rows = reader.fieldnames or [], [(reader.line_num, row) for row in reader]
     if not {spec.label, *spec.ignore} <= set(columns):
         raise ValueError(f"`label` and `ignore` must name its comma-separated columns, {columns}.")
     features = [name for name in columns if name not in (spec.label, *spec.ignore)]
     if not (rows and features):
         raise ValueError("it needs rows, and a column of features beside `label`.")
-    x = [[_number(row[name], name, line) for name in features] for line, row in rows.items()]
-    return DataSet(
-        spec, np.array(x), _labels([row[spec.label] for row in rows.values()], spec), None
-    )
+    x = [[_number(row[name], name, line) for name in features] for line, row in rows]
+    return DataSet(spec, np.array(x), _labels([row[spec.label] for _, row in rows], spec), None)
 
 
 def _number(text: str, column: str, line: int) -> float:

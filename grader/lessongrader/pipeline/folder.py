@@ -13,6 +13,7 @@ from lessongrader.result.model import Result
 from lessongrader.result.row import Row
 
 RESULT, REPORT, INDEX, GRADES = "result.json", "report.html", "index.html", "grades.csv"
+EVIDENCE = "evidence.json"
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from lessongrader.course.catalog import Assignment, Course
 from lessongrader.errors import UsageError
 from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
-from lessongrader.pipeline import folder, host, records
+from lessongrader.pipeline import folder, host, preflight, records
 from lessongrader.pipeline.job import Job, Reply
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable import PortablePool
@@ -61,9 +61,14 @@ class Grader:
         self.options = options
         self.course = Course(Path(options.course) if options.course else None)
         self._hidden = (bundled.ROOT, self.course.root, host.cache_folder(), *private)
+        self._checked: set[Assignment] = set()
 
     def job(self, hand_in: HandIn, assignment: Assignment, out: Path, seed: int = 0) -> Job:
         options = self.options
+        # The bundled course is tested as it ships, and unpacking its data would slow each start.
+        if options.course and assignment not in self._checked:
+            preflight.check(self.course, assignment)
+            self._checked.add(assignment)
         limits = Limits(
             cell_seconds=options.time_limit,
             memory_mb=options.memory_limit,
@@ -92,7 +97,7 @@ class Grader:
         """Every job gets a row and a written result, if only to say that the grader failed."""
         # For one hand-in a core is free to start the warm parent in case the cache cannot answer.
         lazy = self.options.cache and len(jobs) > 1
-        with self._pool(lazy) as pool:
+        with self.pool(lazy) as pool:
             if progress:
                 progress(0, len(jobs))
             for done, (job, reply) in enumerate(pool.grade_all(jobs), 1):
@@ -110,10 +115,10 @@ class Grader:
                     self._give_up(job, reply.failure)
                 return folder.read_result(job.out)
 
-        with self._pool(lazy=False) as pool:
+        with self.pool(lazy=False) as pool:
             yield grade_one
 
-    def _pool(self, lazy: bool) -> Pool:
+    def pool(self, lazy: bool) -> Pool:
         return (PortablePool if self._portable else Pool)(self.course, self.options.jobs, lazy)
 
     def _give_up(self, job: Job, cause: str) -> Row:

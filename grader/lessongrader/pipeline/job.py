@@ -19,6 +19,7 @@ class Job(Value):
     cache: Path | None = None
     hidden: tuple[Path, ...] = ()  # unreadable even if they lie inside Python's own folders
     calibrating: bool = False
+    evidence_only: bool = False  # write evidence.json, and judge nothing
 
 
 class Request(Value):

@@ -4,6 +4,7 @@ import socket
 import time
 from pathlib import Path
 
+from lessongrader import atomic
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.datasets import DataSets, load_all
 from lessongrader.course.starter import starter_script
@@ -29,7 +30,7 @@ _KILLED = "signal 9"
 
 def grade(job: Job, parent: socket.socket | None, scratch: Path) -> Reply:
     course = Course(job.course)
-    assignment = course.assignment(job.assignment)
+    assignment = course.assignment(job.assignment or None)
     datasets = load_all(course.datasets)
     try:
         submission = read_hand_in(job.hand_in)
@@ -40,6 +41,9 @@ def grade(job: Job, parent: socket.socket | None, scratch: Path) -> Reply:
     kind = PortableRunner if job.options.portable else Runner
     runner = kind(parent, datasets, scratch, job.hidden, job.options)
     evidence, from_cache = _evidence(job, _work(submission, assignment, datasets), runner)
+    if job.evidence_only:
+        atomic.write(job.out / folder.EVIDENCE, evidence.model_dump_json())
+        return Reply()
     began = time.process_time()
     judged = judge(assignment, Context(evidence, datasets), job.calibrating)
     result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)

@@ -1,0 +1,91 @@
+"""Follows docs/authoring.md to the letter, with a wheel, away from the checkout."""
+
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from lessongrader import checks
+from lessongrader.judge.findings import KINDS
+from lessongrader.pipeline import folder
+
+ROOT = Path(__file__).parents[2]
+GUIDE = (ROOT / "docs" / "authoring.md").read_text()
+
+
+def steps():
+    """Each block of code, with the file that it is to be saved as, or None for commands."""
+    for block in (token for token in MarkdownIt().parse(GUIDE) if token.type == "fence"):
+        if block.info == "sh":
+            yield None, block.content
+        elif "title=" in block.info:
+            yield shlex.split(block.info)[1].removeprefix("title="), block.content
+
+
+def test_the_settings_and_checks_take_under_60_lines():
+    names = ("course.toml", "exercise.toml", "checks.py", "edits.toml")
+    texts = [text for name, text in steps() if name and name.endswith(names)]
+    assert len(texts) == len(names)
+    assert sum(len(text.splitlines()) for text in texts) < 60
+
+
+def test_the_reference_names_the_whole_api():
+    missing = [
+        name
+        for name in checks.__all__
+        if f"`{name}" not in GUIDE.replace("`@", "`").replace("`with ", "`")
+    ]
+    assert not missing
+    assert not [name for name in KINDS if f"`{name}`" not in GUIDE]
+
+
+def installed_from_a_wheel(where):
+    """An environment that has lessongrader from a wheel, and borrows our other packages."""
+    build = [sys.executable, "-m", "build", "--wheel", "--outdir", where, ROOT]
+    subprocess.run(build, check=True, capture_output=True)
+    home = where / "venv"
+    venv.create(home, with_pip=True, symlinks=True)
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["PATH"] = f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    environment["LESSONGRADER_CACHE"] = str(where / "cache")
+    install = [home / "bin" / "pip", "install", "--no-deps", *where.glob("*.whl")]
+    subprocess.run(install, check=True, capture_output=True, env=environment)
+    packages = next(home.glob("lib/*/site-packages"))
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (home / "bin" / "pytest").write_text('#!/bin/sh\nexec python -m pytest "$@"\n')
+    (home / "bin" / "pytest").chmod(0o755)
+    return environment
+
+
+@pytest.mark.slow
+def test_the_guide_works_from_a_wheel(tmp_path):
+    environment, work = installed_from_a_wheel(tmp_path), tmp_path / "work"
+    work.mkdir()
+
+    def shell(commands):
+        call = ["bash", "-exc", commands]
+        done = subprocess.run(call, cwd=work, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    assert str(tmp_path) in shell("python -c 'import lessongrader.bundled as b; print(b.ROOT)'")
+    printed = ""
+    for name, text in steps():
+        if name:
+            (work / name).write_text(text)
+        else:
+            printed += shell(text)
+
+    assert printed.count("small-convnet: 5 submissions, ok") == 2
+    assert "1,800 rows of shapes" in printed
+    assert (printed.count("3 passed"), printed.count("1 passed, 2 deselected")) == (2, 1)
+    result = folder.read_result(folder.of_student(work / "reports", "reference"))
+    assert (result.score, result.max_score, result.mistakes) == (4, 4, ())
+    assert not any(check.unverified for check in result.checks)
+    assert result.exercises[0].charts[0].misread
