@@ -106,6 +106,7 @@ class Judge:
             for exercise in exercises
         }
         self.all_runs = find_runs(context)
+        self._estimators = find_estimators(context)
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "check(settings): a lessongrader check")
@@ -121,10 +122,10 @@ class Judge:
         """Every training of a Keras model."""
         return self.all_runs
 
-    @pytest.fixture(scope="session")
+    @pytest.fixture
     def estimators(self) -> list[Estimator]:
         """Every scikit-learn or LightGBM classifier that was fitted."""
-        return find_estimators(self.context)
+        return self._estimators
 
     @pytest.fixture
     def shown(self) -> Shown:

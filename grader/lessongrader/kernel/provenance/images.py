@@ -48,7 +48,7 @@ class ImageIndex:
                 level = background(x, x)
                 if background == self._by_pixel:
                     self._background = level
-                return self._resolve(x, *self._spans(x != level), background == self._brightest)
+                return self._resolve(x, *self._spans(x != level))
         return None
 
     def _darkest(self, rows: Floats, _: Floats) -> Any:
@@ -68,14 +68,18 @@ class ImageIndex:
         first = np.searchsorted(self._keys, keys)
         return first, np.searchsorted(self._keys, keys, side="right") - first
 
-    def _resolve(self, x: Floats, first: NDArray[Any], counts: NDArray[Any], inverted: bool) -> Ids:
+    def _resolve(self, x: Floats, first: NDArray[Any], counts: NDArray[Any]) -> Ids:
+        """Of images that share a pattern, takes the one that the others' scaling fits best."""
         ids = np.where(counts > 0, self._order[np.minimum(first, len(self._order) - 1)], -1)
+        scalings: list[Scaling] = []
         for row in np.flatnonzero(counts > 1):
-            candidates = self._order[first[row] : first[row] + counts[row]]
-            pixels = self._pixels[candidates].astype(np.float32)
-            pixels -= pixels.mean(axis=1, keepdims=True)
-            likeness = pixels @ x[row] / (np.linalg.norm(pixels, axis=1) + 1e-9)
-            ids[row] = candidates[np.argmin(likeness) if inverted else np.argmax(likeness)]
+            twins = self._order[first[row] : first[row] + counts[row]]
+            misfit = 1 - np.abs(np.corrcoef(x[row], self._pixels[twins])[0, 1:])
+            if not misfit.min() < 1e-6 and (sure := counts == 1).any():  # no plain linear scaling
+                scalings = scalings or list(self.scalings(x[sure], ids[sure]))
+                made = np.array([scaling.apply(self._data, twins) for scaling in scalings])
+                misfit = np.abs(made - x[row]).sum(axis=2).min(axis=0)
+            ids[row] = twins[np.argmin(misfit)]
         return ids.astype(np.int32)
 
     def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
