@@ -114,7 +114,7 @@ def test_reported(run: Run, shown: Shown) -> None:
 def test_accuracy(run: Run, bands: Bands) -> None:
     """Test accuracy is that of a correct solution."""
     avoid(run, "test-in-training")
-    test = run.test or blocked("This needs a score on the test set.")
+    test = run.test or run.on_test_split or blocked("This needs a score on the test set.")
     accuracy = figure("test accuracy", test.accuracy)
     draw(charts.confusion(test, "Which garments are taken for which"))
     expect(accuracy, "test accuracy").at_least(bands["test accuracy"])

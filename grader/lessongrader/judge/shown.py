@@ -34,8 +34,8 @@ def shares(text: str) -> Iterator[Share]:
         value, unit = float(digits) * power, 10.0 ** -len(digits.partition(".")[2]) * power
         if found[3] or (value > 1 and unit < 1):
             yield Share(value / 100, unit / 100, found.start())
-        if value <= 1 and unit <= 0.0101:
-            yield Share(value, unit, found.start())
+        if value <= 1 and unit < 1:  # Python prints round(0.803, 2) as 0.8
+            yield Share(value, min(unit, 0.01), found.start())
 
 
 @dataclass(frozen=True)

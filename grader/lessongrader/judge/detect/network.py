@@ -76,7 +76,7 @@ def training(run: Training) -> Iterator[Finding]:
 
 def reporting(run: Training) -> Iterator[Finding]:
     shown, test = run.context.shown, run.test
-    if test and (not test.is_known or shown.has(test.accuracy, test.site, test.slack)):
+    if test and (not test.is_known or shown.has(test.accuracy, run.site, test.slack)):
         return
     scored = [score.accuracy for score in run.training_scores]
     curve = run.curve("accuracy")
@@ -87,7 +87,7 @@ def reporting(run: Training) -> Iterator[Finding]:
         for line in shown.lines_with(value, run.site)
         if not any(share.shows(other) for share in line.shares for other in held)
     ]
-    if test and shown.lines_with(test.accuracy, test.site, slack=test.slack, progress=True):
+    if test and shown.lines_with(test.accuracy, run.site, slack=test.slack, progress=True):
         lines = [line for line in lines if _NAMES_THE_TEST.search(line.text)]
     if lines or (scored and not test):
         yield Finding(

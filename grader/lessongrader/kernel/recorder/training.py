@@ -236,4 +236,5 @@ def _loss(model: Any) -> tuple[str, bool]:
     if not getattr(loss, "__module__", "").startswith("keras."):
         return "custom", False
     name = getattr(loss, "__name__", type(loss).__name__)
-    return name.replace("_", "").lower(), bool(getattr(loss, "from_logits", False))
+    settings = loss.get_config() if isinstance(loss, keras.losses.Loss) else {}
+    return name.replace("_", "").lower(), bool(settings.get("from_logits"))
