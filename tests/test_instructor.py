@@ -22,6 +22,7 @@ BATCH, REVIEW, EXPORT = re.search(r"```sh\n(.*?)```", GUIDE, re.DOTALL)[1].split
 # It earns 1 of the 10 automatic points, for the booster. The written answer is worth 3.
 CODE = """\
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 table = pd.read_csv("churn.csv")
@@ -29,7 +30,7 @@ x = table.drop(columns="churn")
 y = table["churn"]
 model = HistGradientBoostingClassifier(max_iter=2)
 model.fit(x[:800], y[:800])
-plt.plot(y[:20])
+plt.imshow(np.random.rand(300, 300))  # a large PNG
 plt.show()
 """
 FIRST = CODE + "# Boosting, because it trains in a fraction of the time.\n"
@@ -60,14 +61,8 @@ BLACKBOARD = {
 }
 
 
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
 @pytest.fixture(autouse=True)
-def new_folder(cache, tmp_path, monkeypatch):
-    monkeypatch.setenv("LESSONGRADER_CACHE", str(cache))
+def new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 

@@ -12,7 +12,7 @@ import zmq
 from ipykernel.iostream import IOPubThread, OutStream
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
-from matplotlib_inline.backend_inline import flush_figures
+from matplotlib_inline.backend_inline import configure_inline_support, flush_figures
 from traitlets.config import Config
 
 from lessongrader.evidence.records import Overhead
@@ -63,6 +63,8 @@ def prepare(
     config.HistoryManager.enabled = False
     config.InteractiveShell.xmode = "Minimal"
     config.InteractiveShell.cache_size = 0
+    # Sending a large message uncopied starts a ZeroMQ thread, which aborts under the filter.
+    config.Session.copy_threshold = sys.maxsize
     config.IPKernelApp.capture_fd_output = False
     config.IPKernelApp.outstream_class = f"{__name__}._Stream"
     app: Any
@@ -74,6 +76,8 @@ def prepare(
         app = _App.instance(config=config, **protocol.connection(sockets))
     app.initialize([])
     shell = app.kernel.shell
+    # The backend does this on import, but it was imported before there was a shell.
+    configure_inline_support(shell, "inline")
     journal = Journal(out, locator)
     _follow_steps(shell, journal)
     if start.options.accelerate:
