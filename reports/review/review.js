@@ -11,7 +11,6 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     form.requestSubmit();
   } else if (key === "Escape" && form) {
-    form.elements.points.select();
     form.elements.points.focus();
   } else if (!(isText(target) || event.ctrlKey || event.metaKey || event.altKey)) {
     const bound = [...document.querySelectorAll("[data-key]")].find((e) => e.dataset.key === key);
@@ -30,12 +29,11 @@ for (const button of document.querySelectorAll("[data-comment]")) {
     }
     points.value ||= button.dataset.points;
     points.focus();
-    points.select();
     unsaved.add(button.form);
   });
 }
 
-document.querySelector("[autofocus]")?.select();
+document.addEventListener("focusin", ({ target }) => target.name === "points" && target.select());
 document.addEventListener("input", (event) => unsaved.add(event.target.form));
 document.addEventListener("submit", (event) => unsaved.delete(event.target));
 window.addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
