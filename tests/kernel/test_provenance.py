@@ -51,6 +51,7 @@ def locator(warm):
     """As a forked kernel gets it: having learnt nothing from other runs."""
     shared = {id(data): data for data in warm.datasets.values()}
     shared |= {id(i._pixels): i._pixels for i in warm._indices.values() if hasattr(i, "_pixels")}
+    shared[id(warm._spares)] = {}
     return copy.deepcopy(warm, shared)
 
 

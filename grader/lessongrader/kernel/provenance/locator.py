@@ -36,8 +36,13 @@ class Locator:
             for name, data in datasets.items()
             if not data.spec.keras
         }
+        self._spares = {name: data.split() for name, data in datasets.items() if data.spec.keras}
         self._derived: dict[int, tuple[str, int]] = {}
         self._recent: dict[str, list[Scaling]] = {name: [] for name in datasets}
+
+    def hand_out(self, dataset: str) -> object:
+        """A copy for the student. The first was made before the fork, so it costs no memory."""
+        return self._spares.pop(dataset, None) or self.datasets[dataset].split()
 
     def is_file_of(self, dataset: str, path: Path) -> bool:
         return self._files.get(dataset) == path.read_bytes()

@@ -38,7 +38,7 @@ def install(journal: Journal) -> None:
 def _serve(journal: Journal, name: str, module: str) -> None:
     def load_data(*_: object, **__: object) -> Any:
         journal.write(Load(site=journal.site(), dataset=name))
-        return journal.locator.datasets[name].split()
+        return journal.locator.hand_out(name)
 
     for package in ("keras", "keras.src", "keras._tf_keras.keras", "tensorflow.keras"):
         vars(importlib.import_module(f"{package}.datasets.{module}"))["load_data"] = load_data
