@@ -12,14 +12,26 @@ if TYPE_CHECKING:
     from lessongrader.pipeline.grading import Options, batch, grade
     from lessongrader.result.model import Result
     from lessongrader.result.row import Row
+    from lessongrader.selfcheck.notebook import feedback, record
 
-__all__ = ["LessongraderError", "Options", "Result", "Row", "UsageError", "batch", "grade"]
+__all__ = [
+    "LessongraderError",
+    "Options",
+    "Result",
+    "Row",
+    "UsageError",
+    "batch",
+    "feedback",
+    "grade",
+    "record",
+]
 
 _HOMES = {
     "errors": ("LessongraderError", "UsageError"),
     "pipeline.grading": ("Options", "batch", "grade"),
     "result.model": ("Result",),
     "result.row": ("Row",),
+    "selfcheck.notebook": ("feedback", "record"),
 }
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lessongrader.cli import authors, doctor, grading, instructors
+from lessongrader.cli import authors, doctor, grading, instructors, services, students
 from lessongrader.errors import LessongraderError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (grading, instructors, authors, doctor):
+for commands in (students, grading, instructors, services, authors, doctor):
     app.add_typer(commands.app)
 
 

@@ -1,6 +1,5 @@
 """`list`, `grade`, `batch` and `demo`."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,8 @@ import lessongrader
 from lessongrader import bundled, defaults
 from lessongrader.cli import options as o
 from lessongrader.cli.progress import progress_bar
-from lessongrader.errors import LessongraderError, UngradableError, UsageError
+from lessongrader.cli.verdict import conclude
+from lessongrader.errors import LessongraderError
 
 if TYPE_CHECKING:
     from lessongrader import Options
@@ -38,6 +38,9 @@ def grade(
     min_score: Annotated[
         str, typer.Option(metavar="POINTS|N%", help="Exit with 1 if the score is lower.")
     ] = "0",
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.", dir_okay=False)
+    ] = None,
     time_limit: o.TimeLimit = defaults.CELL_SECONDS,
     memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
     no_cache: o.NoCache = False,
@@ -46,34 +49,15 @@ def grade(
     course: o.CourseFolder = None,
 ) -> None:
     """Grade one submission: DIR/result.json and DIR/report.html."""
-    from rich.console import Console
+    from lessongrader.result.threshold import Threshold
 
-    from lessongrader.report.terminal import print_result
-
-    least = _number(min_score)
+    least = Threshold.parse(min_score)
     options = lessongrader.Options(
         time_limit, memory_limit, not no_cache, not no_accelerate, not unconfined, course=course
     )
     with progress_bar("Grading"):
         result = lessongrader.grade(path, assignment, out, options)
-    if result.status == "ungradable":
-        raise UngradableError(result.errors[0].message)
-    if result.score is None:
-        raise LessongraderError(result.errors[0].message)
-    print_result(Console(), result)
-    typer.echo(f"Report: {out / 'report.html'}")
-    if result.score < (least * result.max_score / 100 if "%" in min_score else least) - 1e-9:
-        raise typer.Exit(1)
-
-
-def _number(min_score: str) -> float:
-    try:
-        number = float(min_score.strip().removesuffix("%"))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise UsageError(f"--min-score takes points (8) or a percentage (80%), not {min_score!r}.")
-    return number
+    conclude(result, path, out, least, junit)
 
 
 @app.command()
@@ -108,6 +92,8 @@ def demo(
 
     With --course, the class is the sample submissions of that course's first exercise.
     """
+    from lessongrader.selfcheck.terminal import for_trusted_code
+
     if course:
         from lessongrader.authoring.samples import sample_class
 
@@ -118,7 +104,7 @@ def demo(
         bundled.SAMPLE_CLASS,
         bundled.sample_assignment(),
         out,
-        lessongrader.Options(confine=not unconfined),
+        for_trusted_code(lessongrader.Options(confine=not unconfined)),
     )
 
 

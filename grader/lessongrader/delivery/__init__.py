@@ -1,0 +1,1 @@
+"""Grading on other services: bundles, workflows, and the formats that those services read."""

@@ -1,0 +1,82 @@
+"""Grades in Gradescope's container, and writes its `results.json`."""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from lessongrader import atomic
+from lessongrader.course.bundle import Bundle
+from lessongrader.delivery import told, unattended
+from lessongrader.report import priority
+from lessongrader.report.wording import counted
+from lessongrader.result.model import CheckResult, Outcome, Result
+
+RUNTIME = "runtime"  # the one folder under the root that the student's user may enter
+GRADER_MB = 1500  # the two warm parents and the judge, beside a submission's own limit
+
+
+def cell_seconds(bundle: Bundle) -> float:
+    """A file gets twice this, which leaves a third of the time-out to start, verify and judge."""
+    return min(bundle.time_limit, bundle.gradescope_seconds / 3)
+
+
+def run(root: Path) -> Result:
+    began, bundle = time.monotonic(), unattended.installed_bundle()
+    budgeted = bundle.model_copy(update={"time_limit": cell_seconds(bundle)})
+    # The submission's metadata lies here too, and holds the results of earlier attempts.
+    private = [path for path in root.iterdir() if path.name != RUNTIME]
+    with tempfile.TemporaryDirectory() as out:
+        result = unattended.graded(budgeted, root / "submission", Path(out), private, True)
+    results = render(result, bundle) | {"execution_time": round(time.monotonic() - began)}
+    atomic.write(root / "results" / "results.json", json.dumps(results, indent=1))
+    return result
+
+
+def render(result: Result, bundle: Bundle) -> dict[str, Any]:
+    checks = () if result.score is None else result.checks
+    return {
+        "score": result.score or 0,  # Gradescope has no way to say "no score"; the text says it
+        "output": "\n\n".join(_overview(result)),
+        "output_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "extra_data": {"status": result.status.value},
+        "tests": [_test(check, at, result, bundle) for at, check in enumerate(checks, 1)],
+    }
+
+
+def _overview(result: Result) -> list[str]:
+    """Always visible, so it tells neither the total nor how a hidden check went."""
+    if result.score is None:
+        return [
+            f"{told.headline(result)}. The 0 that is shown is not a mark.",
+            *(told.finding(problem, result) for problem in result.errors),
+        ]
+    shown = result.model_copy(update={"checks": [c for c in result.checks if not c.hidden]})
+    fix = priority.first_fix(shown)
+    written = counted(result.pending_points, "point")
+    return [
+        *([f"Fix first. {told.finding(fix.cause, result)}"] if fix else []),
+        *(told.finding(e, result) for e in result.errors if not (fix and fix.cause is e)),
+        *(told.line(f"Advice. {each.message} {each.fix}") for each in priority.advice(shown)),
+        *map(told.line, result.notes),
+        *([f"Written answers ({written}) are marked by hand."] if result.pending_points else []),
+    ]
+
+
+def _test(check: CheckResult, number: int, result: Result, bundle: Bundle) -> dict[str, Any]:
+    undecided = check.outcome is Outcome.UNDECIDED
+    return {
+        "name": told.line(
+            f"{'Awaits the instructor. ' * undecided}{check.exercise}: {check.title}"
+        ),
+        "number": str(number),
+        "score": check.points,
+        "max_score": check.max_points,
+        "status": "passed" if check.outcome is Outcome.PASSED else "failed",
+        "output": told.finding(check, result),
+        "output_format": "text",
+        "visibility": bundle.reveal if check.hidden else "visible",
+    }
