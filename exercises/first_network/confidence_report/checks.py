@@ -231,7 +231,8 @@ def test_tried(run: Run) -> None:
     """The function is tried on three right and three wrong test images."""
     calls = run.scores_within(NAME)
     if not calls:
-        avoid(run, "missing-batch-axis")
+        for made in (made for made in run.mistakes if made.id == "missing-batch-axis"):
+            charge(made.id, made.message, made.site)
         fail(f"{NAME} never ran the model on an image.")
     for call in calls if not any(call.consistent for call in calls) else ():
         run.avoid_other_scaling(call)

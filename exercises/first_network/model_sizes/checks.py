@@ -63,9 +63,7 @@ def test_three_sizes(runs: Runs) -> None:
             )
 
 
-@check(
-    points=1, after=test_three_sizes, why="Weights start small, and suit inputs of about size 1."
-)
+@check(points=1, why="Weights start small, and suit inputs of about size 1.")
 def test_scaled(runs: Runs) -> None:
     """The pixels are scaled."""
     for name in SIZES:
@@ -77,7 +75,6 @@ def test_scaled(runs: Runs) -> None:
 
 @check(
     points=2,
-    after=test_three_sizes,
     why="Which images are held out moves accuracy about as much as the last jump in size does.",
 )
 def test_same_validation(runs: Runs) -> None:
@@ -94,7 +91,6 @@ def test_same_validation(runs: Runs) -> None:
 
 @check(
     points=2,
-    after=test_three_sizes,
     why="A sound workflow reaches these accuracies on any seed.",
     hint="Train on all the images for five epochs or more, and keep each image with its label.",
 )
@@ -117,7 +113,6 @@ def test_accuracy(runs: Runs, bands: Bands) -> None:
 
 @check(
     points=2,
-    after=test_three_sizes,
     why="Side by side, the figures show what each jump costs and buys.",
     hint="Print model.count_params() and history.history['val_accuracy'][-1] for each network.",
 )
