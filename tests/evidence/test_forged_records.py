@@ -46,7 +46,9 @@ SHAPES = {
 def plausible(assignment):
     """Records like an honest run's, as plain JSON."""
     dataset, shape, width, architectures, (a, b, c, d) = SHAPES[assignment]
-    scaling = Scaling(columns=tuple(range(5)) if width == 1 else None, gain=np.ones(1) / 255, offset=np.zeros(1))
+    scaling = Scaling(
+        columns=tuple(range(5)) if width == 1 else None, gain=np.ones(1) / 255, offset=np.zeros(1)
+    )
 
     def use(start, stop, weights):
         ids = np.arange(start, stop, dtype=np.int32)
@@ -54,31 +56,56 @@ def plausible(assignment):
         claimed = np.random.default_rng(0).random((len(ids), width), np.float32)
         return r.Use(weights=weights, rows=rows, claimed=claimed)
 
-    made = [r.Load(dataset=dataset), r.Clock(), r.Rejected(shape=shape), r.Raised(error="NameError", message="")]
+    made = [
+        r.Load(dataset=dataset),
+        r.Clock(),
+        r.Rejected(shape=shape),
+        r.Raised(error="NameError", message=""),
+    ]
     for number, hidden in enumerate(architectures):
         layers = [r.Layer(kind="Dense", units=units, activation="relu") for units in hidden]
         layers += [r.Layer(kind="Dropout", rate=0.3)] * (not number)
-        layers += [r.Layer(kind="Dense", units=width, activation="sigmoid" if width == 1 else "softmax")]
+        layers += [
+            r.Layer(kind="Dense", units=width, activation="sigmoid" if width == 1 else "softmax")
+        ]
         end = f"end-{number}"
         made.append(
             r.Fit(
-                model=number, network=r.Network(layers=layers, parameters=99, seen=SPREAD),
+                model=number,
+                network=r.Network(layers=layers, parameters=99, seen=SPREAD),
                 loss="binarycrossentropy" if width == 1 else "sparsecategoricalcrossentropy",
-                from_logits=False, optimizer="Adam", batch_size=32, initial_epoch=0, epochs=2,
-                callbacks=(), early_stopping=None, start=f"start-{number}", end=end, checkpoints=(),
+                from_logits=False,
+                optimizer="Adam",
+                batch_size=32,
+                initial_epoch=0,
+                epochs=2,
+                callbacks=(),
+                early_stopping=None,
+                start=f"start-{number}",
+                end=end,
+                checkpoints=(),
                 history={"loss": (0.5, 0.4), "val_loss": (0.5, 0.6), "accuracy": (0.7, 0.8)},
-                train=use(a, b, end).rows, validation=use(b, b + 200, end), finished=True, seconds=1,
+                train=use(a, b, end).rows,
+                validation=use(b, b + 200, end),
+                finished=True,
+                seconds=1,
             )
         )
         inside = r.Site(functions=("predict_with_confidence",))
         made.append(r.Scoring(site=inside, how="predict", model=number, use=use(c, d, end)))
     trials = {"outputs": [[0.1] * 10], "answers": {"raw": [{"value": [0, 0.1, 1, 0.1]}]}}
     made += [
-        r.EstimatorFit(role="classifier", model=9, families=("Booster",), rows=use(a, b, "").rows, seconds=1),
+        r.EstimatorFit(
+            role="classifier", model=9, families=("Booster",), rows=use(a, b, "").rows, seconds=1
+        ),
         r.EstimatorScoring(model=9, rows=use(c, d, "").rows, outputs=use(c, d, "").claimed),
         r.Decisions(predicted=np.arange(d - c) % 2 == 0),
         r.Plotted(values=np.array([0.5, 0.4])),
-        r.Probe(exercise="confidence-report", name="probe_function", value={"is_defined": True, "own": trials, "other": trials}),
+        r.Probe(
+            exercise="confidence-report",
+            name="probe_function",
+            value={"is_defined": True, "own": trials, "other": trials},
+        ),
     ]
     return [json.loads(record.model_dump_json()) for record in made]
 
@@ -91,11 +118,34 @@ def places(value, path=()):
 
 
 ARRAYS = [
-    np.zeros(0, np.int32), np.array([-1, 5], np.int32), np.array([2**31 - 1], np.int32),
-    np.array([np.nan]), np.full((200, 1), np.inf, np.float32), np.zeros((600, 3), np.float32),
-    np.zeros((200, 10), np.float32), np.full((600, 10), np.nan, np.float32), np.array([1e308]),
+    np.zeros(0, np.int32),
+    np.array([-1, 5], np.int32),
+    np.array([2**31 - 1], np.int32),
+    np.array([np.nan]),
+    np.full((200, 1), np.inf, np.float32),
+    np.zeros((600, 3), np.float32),
+    np.zeros((200, 10), np.float32),
+    np.full((600, 10), np.nan, np.float32),
+    np.array([1e308]),
 ]
-HOSTILE = [None, True, 0, -1, 2**39, 1e308, float("nan"), float("inf"), "", "mnist", "churn", "<b>", [], [0], {}, *map(encode, ARRAYS)]
+HOSTILE = [
+    None,
+    True,
+    0,
+    -1,
+    2**39,
+    1e308,
+    float("nan"),
+    float("inf"),
+    "",
+    "mnist",
+    "churn",
+    "<b>",
+    [],
+    [0],
+    {},
+    *map(encode, ARRAYS),
+]
 
 
 def grade(assignment, lines):
@@ -129,7 +179,12 @@ def survives_edits(choices):
     grade(assignment, as_lines(records))
 
 
-SEEDED = {"derandomize": True, "deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+SEEDED = {
+    "derandomize": True,
+    "deadline": None,
+    "database": None,
+    "suppress_health_check": list(HealthCheck),
+}
 
 
 @settings(max_examples=15, **SEEDED)

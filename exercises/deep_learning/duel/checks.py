@@ -33,6 +33,10 @@ def share_a_test(run: Run, model: Estimator) -> bool:
     return bool(run.test and model.test and same_rows(run.test.ids, model.test.ids))
 
 
+def shows_f1(run: Run) -> bool:
+    return bool(run.test and run.test.is_known and run.context.shown.has(run.test.f1(), run.site))
+
+
 class Rivals:
     """The two models, each chosen with an eye to the other."""
 
@@ -43,8 +47,8 @@ class Rivals:
     def network(self) -> Run:
         return self.networks.best(
             "network on a table",
-            lambda run: (run.hidden == HIDDEN) + run.has_dropout + run.is_timed,
-            lambda run: run.is_timed,
+            lambda run: (run.hidden == HIDDEN) + run.has_dropout + run.is_timed + shows_f1(run),
+            lambda run: run.is_timed + shows_f1(run),
             lambda run: any(share_a_test(run, model) for model in self.boosters),
         )
 

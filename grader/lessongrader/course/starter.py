@@ -41,7 +41,10 @@ def starter_script(exercises: Sequence[Exercise], course: Path | None = None) ->
 def starter_notebook(exercises: Sequence[Exercise], course: Path | None = None) -> str:
     from nbformat import v4  # slow to import, and the workers need only the script
 
-    new: dict[str, Callable[..., object]] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
+    new: dict[str, Callable[..., object]] = {
+        "code": v4.new_code_cell,
+        "markdown": v4.new_markdown_cell,
+    }
     cells = [
         new[kind](text.strip(), id=f"cell-{number}")
         for number, (kind, text) in enumerate(_cells(exercises, course), 1)

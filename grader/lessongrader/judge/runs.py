@@ -258,7 +258,9 @@ class Runs:
         """
         if not len(self):
             self.missing(missing)
+        before = tally().unverified
         run = max(self, key=lambda run: (*(p(run) for p in preferences), -run.faults, run.order))
+        tally().unverified = before  # the verdict rests on nothing that was only weighed here
         run.consider()
         return run
 

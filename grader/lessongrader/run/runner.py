@@ -23,6 +23,8 @@ from lessongrader.run.protocol import Recomputed, RunOptions, Start, Verificatio
 from lessongrader.run.scratch import scratch_folder
 from lessongrader.run.watchdog import Watchdog
 
+_VERIFIER_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class Work:
@@ -126,7 +128,8 @@ class Runner:
     def _recompute(self, request: Verification) -> list[bytes]:
         """Recomputes the models' outputs in a process that has run no student code."""
         # Tight limits that were set for the student's code must not starve our own.
-        options = self.options.model_copy(update={"limits": Limits()})
+        limits = Limits(cell_seconds=max(_VERIFIER_SECONDS, self.options.limits.cell_seconds))
+        options = self.options.model_copy(update={"limits": limits})
         with self._folder({}) as (folder, out):
             start = Start(
                 role="verifier", folder=folder, hidden=(*self.hidden, self.scratch), options=options

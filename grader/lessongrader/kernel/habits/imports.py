@@ -10,6 +10,7 @@ from typing import Any
 from unittest.mock import MagicMock
 
 import keras
+import matplotlib
 
 from lessongrader.kernel.recorder.journal import Journal
 
@@ -57,6 +58,7 @@ def install(shell: Any, journal: Journal) -> None:
     setattr(builtins, _GUARD, guard)
     shell.ast_transformers.append(_GuardImports())
     _stand_in_for_colab()
+    matplotlib.use = lambda *_, **__: None  # figures go to the report, whatever window is asked for
     for api in (keras, sys.modules["tensorflow"].keras):
         api.callbacks.TensorBoard = _NoBoard
         api.utils.plot_model = lambda *_, **__: None  # needs Graphviz
