@@ -149,4 +149,5 @@ def test_new_writes_nothing_under_a_name_that_is_taken_or_unfit(root, lesson, na
 def test_every_command_that_reads_a_course_takes_it_as_an_option():
     commands = get_command(app).commands
     takes = {name for name, each in commands.items() if "course" in (p.name for p in each.params)}
-    assert set(commands) - takes == set()
+    # These work from a folder of results or from a bundle.
+    assert set(commands) - takes == {"review", "export", "ci", "autograde"}

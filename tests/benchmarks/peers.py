@@ -57,6 +57,7 @@ _NBGRADER_CONFIG = """\
 c = get_config()
 c.CourseDirectory.course_id = "bench"
 c.Execute.timeout = 3600
+c.Execute.startup_timeout = 600
 c.Execute.iopub_timeout = 600
 """
 
