@@ -14,6 +14,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from lessongrader.export.bundle import export
@@ -24,11 +25,17 @@ from lessongrader.review.app import create
 from lessongrader.review.desk import Desk
 
 
+def cpu_seconds() -> float:
+    """The browser's included."""
+    children = psutil.Process().children(recursive=True)
+    return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in children)
+
+
 @contextmanager
 def timed(label: str) -> Iterator[None]:
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), cpu_seconds()
     yield
-    print(f"{label:<36}{time.perf_counter() - wall:7.3f} s {time.process_time() - cpu:7.3f} CPU-s")
+    print(f"{label:<36}{time.perf_counter() - wall:7.3f} s {cpu_seconds() - cpu:7.3f} CPU-s")
 
 
 def replicate(graded: Path, out: Path, size: int) -> None:
@@ -43,7 +50,9 @@ def replicate(graded: Path, out: Path, size: int) -> None:
     result = marking.marked(result, marks)
     folder.write_result(out / "model", result)
     students = [
-        roll.students[0].model_copy(update={"id": f"s{n}", "site": "canvas", "site_id": str(n)})
+        records.Student(
+            id=f"s{n}", name="", site="canvas", site_id=str(n), feedback_prefix="", late=False
+        )
         for n in range(size)
     ]
     for student in students:
@@ -76,9 +85,10 @@ def review(out: Path) -> None:
 
 
 def class_page(out: Path) -> None:
-    """The CPU time is this process's, not the browser's."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_content("<p>The browser has started.")
+        page.screenshot()
         with timed("class page: open"):
             page.goto((out / folder.INDEX).resolve().as_uri())
         for label, action in {

@@ -81,7 +81,7 @@ def test_whoever_has_no_final_grade_is_named_and_left_alone(stored, fill):
     for id in ("final", "excused", "stranger", "undecided"):
         stored.mark(id, 2)
     book = "Student,ID,Section,Duel (1)\nPoints Possible,,,4\n"
-    book += 'F,1,"A",{}\nP,2,A,1\nE,3,A,ex\nstranger,44,A,\nU,5,A,\nPDF,6,A\n'
+    book += 'F,1.0,"A",{}\nP,2,A,1\nE,3,A,ex\nstranger,44,A,\nU,5,A,\nPDF,6,A\n'
     content, told = fill(book.format("2"))
     assert content.decode() == book.format("3.00")
     for words in (

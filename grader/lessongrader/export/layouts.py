@@ -59,7 +59,7 @@ def _canvas(sheet: Sheet, header: int, wanted: str | None, titles: Sequence[str]
     id_column = labels.index("id")
     logins = [index for index, label in enumerate(labels) if label in _CANVAS_LOGINS]
     enrolled = [
-        Enrolled(index, ", ".join(row[:id_column]), row[id_column], _logins(row, logins))
+        Enrolled(index, ", ".join(row[:id_column]), _whole(row[id_column]), _logins(row, logins))
         for index, row in enumerate(sheet.rows)
         if index > header and cell_of(row, id_column) and _labels(row) != labels
     ]
@@ -134,6 +134,11 @@ def _before_maximum(rows: Rows) -> int | None:
         if len(maxima) == 1 and all(map(number_in, maxima)):
             return column if None not in map(number_in, grades) else None
     return None
+
+
+def _whole(cell: str) -> str:
+    """An id that a spreadsheet took for a number may come back as 101.0."""
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", cell)
 
 
 def _labels(cells: Sequence[str]) -> list[str]:

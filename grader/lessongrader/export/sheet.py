@@ -46,7 +46,8 @@ class Sheet:
         self.delimiter = next(fitting, "")
         if not self.delimiter:
             raise UsageError(
-                f"{path} is neither a Canvas gradebook nor a Moodle grading worksheet in CSV form."
+                f"{path} is neither a Canvas gradebook nor a Moodle grading worksheet: "
+                "it must be CSV, with the columns in the order that the site gave them."
             )
         self.records = self._read()
         self.rows = [[cell.strip() for cell in record.cells] for record in self.records]
