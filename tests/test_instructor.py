@@ -185,7 +185,7 @@ def test_marks_given_in_a_browser_survive_a_crash_and_a_regrade(browser):
     assert re.search("Not final.*\n- 学生_102", run(EXPORT))
     assert read("export/gradebook.csv") == CANVAS_BOOK.format("9.00", "")
 
-    with reviewing(browser, signal.SIGINT) as page:
+    with reviewing(browser, signal.SIGTERM) as page:
         press(page, "1")
         assert "has changed since you marked it" in page.inner_text(".flag")
         assert page.input_value("[name=points]") == "2.5"

@@ -87,8 +87,8 @@ def review(out: Path) -> None:
 def class_page(out: Path) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_content("<p>The browser has started.")
-        page.screenshot()
+        page.goto((out / "model" / folder.REPORT).resolve().as_uri())
+        time.sleep(5)  # the browser's own start is not the page's cost
         with timed("class page: open"):
             page.goto((out / folder.INDEX).resolve().as_uri())
         for label, action in {
