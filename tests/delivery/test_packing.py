@@ -94,12 +94,13 @@ def test_stripping_follows_fixtures_imports_files_and_bands_but_not_like_names()
             from ..shared import fair, oracle
             LIMIT = "in a constant"
             def test_hidden(cases, bands, probe_both):
-                oracle(), LIMIT, open("table.json"), bands["in a band"]
+                oracle(), LIMIT, open("table.json"), bands["in a band"], "in a mistake"
             def test_open(common, bands):
                 LIMIT = fair(), bands["open band"]
                 return LIMIT
         """,
         "lesson/a/probes.py": "def probe_both(lab): return 2",
+        "lesson/a/exercise.toml": '[mistakes."in a mistake"]\n[mistakes.usual]',
         "lesson/a/table.json": '"in a file"',
         "lesson/a/bands.json": '{"bands": {"in a band": {}, "open band": {}}}',
         "lesson/b/checks.py": "LIMIT = 5  # as it was\ndef test_hidden(): return LIMIT",
@@ -114,6 +115,7 @@ def test_stripping_follows_fixtures_imports_files_and_bands_but_not_like_names()
         "def common",
         "def probe_both",
         "open band",
+        "usual",
         "as it was",
     ):
         assert kept in text

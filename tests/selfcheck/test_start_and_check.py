@@ -29,6 +29,11 @@ def test_a_starter_holds_each_task_a_place_for_each_answer_and_the_data(name, sc
         nbformat.validate(nbformat.reads(text, 4))
 
 
+def test_each_of_several_questions_gets_its_own_place(tmp_path):
+    (starter,) = workspace.start("concepts", tmp_path, False, None)
+    assert starter.read_text().count("*Your answer to question") == 5
+
+
 def test_start_overwrites_nothing(tmp_path):
     (tmp_path / "churn.csv").write_text("mine")
     starter, _ = workspace.start("duel", tmp_path, False, None)

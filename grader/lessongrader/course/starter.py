@@ -18,11 +18,12 @@ def _cells(exercises: Sequence[Exercise], course: Path | None) -> list[Cell]:
         ("markdown", exercises[0].introduction),
     ]
     for exercise in exercises:
-        cells += [
-            ("markdown", exercise.task),
-            ("code", "# Your code"),
-            ("markdown", "*Your answer*"),
-        ]
+        cells.append(("markdown", exercise.task))
+        if not exercise.settings.written_only:
+            cells.append(("code", "# Your code"))
+        count = len(exercise.questions)
+        labels = [f" to question {n}" for n in range(1, count + 1)] if count > 1 else [""]
+        cells += [("markdown", f"*Your answer{label}*") for label in labels]
     return [*cells, ("code", "lessongrader.feedback()")]
 
 

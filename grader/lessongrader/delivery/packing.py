@@ -18,6 +18,7 @@ from lessongrader.evidence.model import Evidence
 from lessongrader.judge.learners import Context
 from lessongrader.judge.plugin import Check
 from lessongrader.judge.session import judge
+from lessongrader.pipeline import preflight
 from lessongrader.result.model import Outcome
 from lessongrader.result.threshold import Threshold
 
@@ -35,6 +36,7 @@ class Packed:
 def pack(course: Course, bundle: Bundle, out: Path) -> Packed:
     assignment = course.assignment(bundle.assignment)
     bundle = bundle.model_copy(update={"assignment": assignment.name})
+    preflight.check(course, assignment)
     checks = _checks(course, assignment)
     hidden = {key: check for key, check in checks.items() if check.hidden}
     visible = checks.keys() - hidden
@@ -78,7 +80,8 @@ def _validate(
     bundle: Bundle, assignment: Assignment, visible: dict[tuple[PurePosixPath, str], Check]
 ) -> None:
     for exercise in assignment.exercises:
-        if not any(exercise.root / file == exercise.checks for file, _ in visible):
+        has_one = any(exercise.root / file == exercise.checks for file, _ in visible)
+        if not (has_one or exercise.settings.written_only):
             raise UsageError(f"Every check of {exercise.name} is hidden: leave students one.")
     most = sum(check.points for check in visible.values())
     if Threshold.parse(bundle.min_score).points(most) > round(most, 6):
@@ -152,8 +155,9 @@ def _data(course: Course, assignment: Assignment) -> Files:
 
 def _references(course: Course, assignment: Assignment) -> Files:
     files: Files = {}
-    for reference in (exercise.reference for exercise in assignment.exercises):
-        files.update(wheel.files_under(reference.with_suffix(""), course.root))
-        if reference.is_file():
-            files[_relative(course, reference)] = reference.read_bytes()
+    for exercise in assignment.exercises:
+        if exercise.side_files:
+            files.update(wheel.files_under(exercise.side_files, course.root))
+        elif exercise.reference.is_file():
+            files[_relative(course, exercise.reference)] = exercise.reference.read_bytes()
     return files

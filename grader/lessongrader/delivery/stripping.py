@@ -7,9 +7,13 @@ uses, the fixtures and probes that it asks for, and the files that it imports or
 import ast
 import json
 import symtable
+import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Any
+
+import tomlkit
 
 from lessongrader.errors import UsageError
 
@@ -67,16 +71,21 @@ def without(
             del stripped[file]
     told = {text for part in parts if part not in dropped for text in part.strings}
     untold = {text for part in dropped for text in part.strings} - told
-    for file in (file for file in files if file.name == "bands.json" and untold):
-        stripped[file] = _without_bands(files[file], untold)
+    for file, content in files.items():
+        if untold and file.name == "bands.json":
+            stripped[file] = json.dumps(_less(json.loads(content), untold), indent=1).encode()
+        elif untold and file.name == "exercise.toml":
+            settings = tomllib.loads(content.decode("utf-8-sig"))
+            allowed = set(settings.get("allows", ()))
+            stripped[file] = tomlkit.dumps(_less(settings, untold - allowed)).encode()
     return stripped
 
 
-def _without_bands(content: bytes, names: set[str]) -> bytes:
-    calibration = json.loads(content)
-    for kind in ("bands", "curves"):
-        calibration[kind] = {k: v for k, v in calibration.get(kind, {}).items() if k not in names}
-    return json.dumps(calibration, indent=1).encode()
+def _less(settings: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    """Without the bands, curves and mistakes of those names."""
+    for table in settings.keys() & {"bands", "curves", "mistakes"}:
+        settings[table] = {k: v for k, v in settings[table].items() if k not in names}
+    return settings
 
 
 def _is_start(part: _Part) -> bool:

@@ -16,6 +16,7 @@ from lessongrader.course.settings import DataSpec
 from lessongrader.evidence import reader
 from lessongrader.evidence.model import Evidence
 from lessongrader.evidence.records import Load, Probe, Snapshot
+from lessongrader.intake.handin import HandIn
 from lessongrader.intake.submission import Cell, Step, Submission
 from lessongrader.kernel import app, probing, recorder, verifier
 from lessongrader.kernel.preload import preload
@@ -38,6 +39,11 @@ class _Journal(Journal):
     def __init__(self, out: BinaryIO, locator: Locator) -> None:
         super().__init__(out, locator)
         self.steps_by_file: dict[str, int] = {}
+
+    def list_files(self) -> list[Path]:
+        """As they would be handed in. This is bounded, since the folder may be a whole home."""
+        entries = HandIn.of(Path.cwd()).entries
+        return sorted(Path(os.fsdecode(each.location)) for each in entries if each.kind == "file")
 
     def step_of(self, file_name: str) -> int | None:
         return self.steps_by_file.get(file_name)
@@ -174,6 +180,7 @@ class Recording:
     def evidence(self, probes: Mapping[str, str]) -> Evidence:
         if probes:
             self._shell.events.trigger("post_execute")  # shows open figures, which probes close
+            self._journal.given = self._journal.list_files()  # with what was uploaded since
         for exercise, source in probes.items():
             probing.run(exercise, source, self._shell.user_ns, self._journal)
         self._out.seek(0)

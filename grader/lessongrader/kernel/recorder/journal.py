@@ -49,7 +49,7 @@ class Journal:
     def __init__(self, out: BinaryIO, locator: Locator) -> None:
         self._out = out
         self._work = f"{Path.cwd()}{os.sep}"  # where the student's helper modules are
-        self.given = sorted(path for path in Path.cwd().rglob("*") if path.is_file())
+        self.given = self.list_files()
         self.locator = locator
         self.step = -1
         self.seconds = 0.0
@@ -66,6 +66,9 @@ class Journal:
         # The first newline ends whatever the student's code may have written to the stream.
         self._out.write(b"\n" + event.model_dump_json().encode() + b"\n")
         self._out.flush()
+
+    def list_files(self) -> list[Path]:
+        return sorted(path for path in Path.cwd().rglob("*") if path.is_file())
 
     def file_name(self) -> str:
         return f"<step {self.step}>"
@@ -93,8 +96,8 @@ class Journal:
     def definition(self, function: object) -> Site | None:
         """Where a function was written, if that was in a step."""
         code = getattr(function, "__code__", None)
-        if code and (found := _STEP_FILE.fullmatch(code.co_filename)):
-            return Site(step=int(found[1]), line=code.co_firstlineno, running=int(found[1]))
+        if code and (step := self.step_of(code.co_filename)) is not None:
+            return Site(step=step, line=code.co_firstlineno, running=step)
         return None
 
     def raised(self, error: BaseException) -> None:
