@@ -34,9 +34,10 @@ _ALLOWED = """
 """.split()  # noqa: SIM905
 
 # Landlock does not guard a file's mode, owner or times. Copying a file sets them, so these report
-# success and do nothing.
+# success and do nothing. So does setting a priority, without which ZeroMQ aborts.
 _IGNORED = """
     chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat
+    sched_setscheduler sched_setparam setpriority
 """.split()  # noqa: SIM905
 
 _UNSUPPORTED = ("getxattr", "lgetxattr", "fgetxattr", "listxattr", "llistxattr", "flistxattr")
