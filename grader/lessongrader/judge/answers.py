@@ -6,6 +6,7 @@ Answers are never scored here: they are in any language, and await the instructo
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from lessongrader.course.catalog import Exercise
 from lessongrader.intake.submission import Passage, Submission
 from lessongrader.judge.findings import KINDS
 from lessongrader.judge.learners import Context
@@ -28,18 +29,29 @@ def prose(submission: Submission) -> list[Passage]:
     ]
 
 
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
 def for_exercise(
-    submission: Submission, name: str, starts: Mapping[str, Position]
+    submission: Submission, exercise: Exercise, starts: Mapping[Exercise, Position]
 ) -> list[Passage]:
-    """The prose from an exercise's first model to the next exercise's, and any at the very end."""
-    passages, start = prose(submission), starts.get(name)
+    """The prose from an exercise's first model to the next exercise, and any at the very end."""
+    given = [
+        _words(text) for each in {exercise, *starts} for text in (each.task, each.introduction)
+    ]
+    everything, start = prose(submission), starts.get(exercise)
+    own = [passage for passage in everything if _words(passage.text) not in given]
     if start is None or len(starts) == 1:
-        return passages
-    last_step = submission.steps[-1]
-    last = last_step.cell, last_step.first_line
-    end = min((other for other in starts.values() if other > start), default=last)
-    near = [p for p in passages if start <= (p.cell, p.line) < end or (p.cell, p.line) >= last]
-    return near or passages
+        return own
+    last = submission.steps[-1].cell, submission.steps[-1].first_line
+    titles = [_words(each.title) for each in starts if each != exercise]
+    headings = [(p.cell, p.line) for p in everything if _words(p.text.partition("\n")[0]) in titles]
+    end = min((at for at in (*starts.values(), *headings) if at > start), default=last)
+    near = [p for p in own if start <= (p.cell, p.line) < end]
+    # After one exercise's title, the closing prose is that exercise's alone.
+    closing = [p for p in own if (p.cell, p.line) >= last and not (near and end in headings)]
+    return near + closing or own
 
 
 def disagreements(

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from lessongrader import versions
-from lessongrader.course.catalog import Assignment
+from lessongrader.course.catalog import Assignment, Exercise
 from lessongrader.evidence.model import Evidence
 from lessongrader.intake.submission import Submission
 from lessongrader.judge import answers, hidden, problems
@@ -36,7 +36,7 @@ def assemble(
     evidence, judged = judge.context.evidence, list(judge.exercises.values())
     checks = [_check(submission, v) for each in judged for v in each.verdicts.values()]
     bugs = judge.bugs + [f"{c.id}: {c.message}" for c in checks if c.outcome is Outcome.ERROR]
-    starts = {each.exercise.name: at for each in judged if (at := _start(submission, each))}
+    starts = {each.exercise: at for each in judged if (at := _start(submission, each))}
     exercises = [_exercise(submission, each, checks, starts) for each in judged]
     figures = [value for each in exercises for value in each.figures.values()]
     task = " ".join(each.introduction + each.task for each in assignment.exercises)
@@ -99,11 +99,11 @@ def _exercise(
     submission: Submission,
     judging: Judging,
     checks: list[CheckResult],
-    starts: dict[str, answers.Position],
+    starts: dict[Exercise, answers.Position],
 ) -> ExerciseResult:
     exercise = judging.exercise
     own = [check for check in checks if check.exercise == exercise.name]
-    passages = answers.for_exercise(submission, exercise.name, starts)
+    passages = answers.for_exercise(submission, exercise, starts)
     return ExerciseResult(
         name=exercise.name,
         title=exercise.title,
