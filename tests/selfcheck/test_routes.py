@@ -50,6 +50,7 @@ def test_a_notebook_with_the_two_lines_grades_normally(work):
     assert work.graded.cells[0].outputs == work.graded.cells[-1].outputs == ()
 
 
+@pytest.mark.slow
 def test_an_ordinary_kernel_gives_the_same_verdicts(work, without_landlock, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(NOT_LINUX)
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
