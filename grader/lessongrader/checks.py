@@ -1,6 +1,6 @@
 """The API for writing checks. The bundled course uses nothing else.
 
-Checks ask for the fixtures `runs`, `estimators`, `shown` and `bands`, and for each probe by its name.
+Checks ask for the fixtures `runs`, `estimators`, `shown` and `bands`, and for probes by name.
 """
 
 from lessongrader.judge import charts

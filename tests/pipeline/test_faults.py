@@ -41,11 +41,11 @@ AFTER = {
         "memory limit",
     ),
     "processes": (
-        "import subprocess, time\nfor _ in range(99): subprocess.Popen(['sleep', '9'])\ntime.sleep(3)",
+        "import subprocess as s\nfor _ in range(99): p = s.Popen(['sleep', '9'])\np.wait()",
         "more processes",
     ),
     "disk": (
-        "import time\nfor i in range(3): open(str(i), 'wb').write(bytes(400 * 2**20))\ntime.sleep(3)",
+        "import time\nfor n in 'abc': open(n, 'wb').write(bytes(400 * 2**20))\ntime.sleep(3)",
         "disk limit",
     ),
     "uninterruptible": (
@@ -57,7 +57,8 @@ HARMLESS = {
     "background": "import subprocess; print('child', subprocess.Popen(['sleep', '99']).pid)",
     "colab": "from google.colab import drive\nimport os\ndrive.mount('/content/drive')\n"
     "os.chdir('/content/drive/MyDrive')\nprint(len(open('/content/churn.csv').readlines()))",
-    "markup": "from IPython.display import HTML, display\nprint('<script>alert(1)</script>\\x1b[2J')\n"
+    "markup": "from IPython.display import HTML, display\n"
+    "print('<script>alert(1)</script>\\x1b[2J')\n"
     "display(HTML('<script>alert(2)</script>'))",
     "links": "import os\nos.symlink('/etc/passwd', 'result.json'); os.mkfifo('report.html')",
 }

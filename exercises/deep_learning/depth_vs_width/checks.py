@@ -81,8 +81,8 @@ def test_five_seeds(networks: Runs) -> None:
             avoid(runs, "refit-trained-model")
             starts = len({run.start for run in runs})
             if starts < min(len(runs), SEEDS):
-                message = f"The {len(runs)} runs with {name} had only {starts} set(s) of starting weights."
-                charge("same-seed", f"{message} Equal starts hide the spread that luck causes.")
+                message = f"The {len(runs)} runs with {name} began in only {starts} way(s)."
+                charge("same-seed", f"{message} Equal starting weights hide the spread of luck.")
             expect(len(runs), f"the number of runs with {name}").at_least(SEEDS)
 
 

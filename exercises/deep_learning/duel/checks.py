@@ -134,7 +134,7 @@ def test_equal_terms(rivals: Rivals) -> None:
         if not model.test:
             charge("test-not-evaluated", f"The {name} never predicts the test rows.", model.site)
     ours, theirs = score_of(run), score_of(booster)
-    # Rows of an unknown table cannot be followed through a scaler, so only their number is compared.
+    # Rows of an unknown table cannot be followed through a scaler, so they are only counted.
     if not (share_a_test(run, booster) if run.dataset else len(ours.ids) == len(theirs.ids)):
         charge(
             "unequal-comparison",
@@ -154,7 +154,7 @@ def test_equal_terms(rivals: Rivals) -> None:
 @check(
     points=2,
     why="Most customers stay, so accuracy flatters; F1 looks at the ones who leave.",
-    hint="Print sklearn.metrics.f1_score(y_test, predicted) for each model, to two decimals or more.",
+    hint="Print f1_score(y_test, predicted) for each model, to two decimals or more.",
 )
 def test_f1_reported(rivals: Rivals, shown: Shown) -> None:
     """Both test F1 scores are shown."""

@@ -98,7 +98,7 @@ def test_validated(networks: Runs) -> None:
 @check(
     points=1,
     why="The last epoch is, by the length of the patience, past the best one.",
-    hint="Pass callbacks=[EarlyStopping(monitor='val_loss', patience=10, restore_best_weights=True)].",
+    hint="Pass callbacks=[EarlyStopping(patience=10, restore_best_weights=True)] to fit().",
 )
 def test_stops_early(networks: Runs) -> None:
     """The example network stops early and gets its best weights back."""

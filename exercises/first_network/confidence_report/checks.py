@@ -136,7 +136,8 @@ def describe(reading: Reading, rank: int) -> str:
     best = reading.ranking[0, rank]
     return (
         f"For one test image it returned {str(reading.answers[0])[:200]}, where the model's "
-        f"{('top class', 'runner-up')[rank]} is {best}, with probability {reading.chances[0, best]:.4f}."
+        f"{('top class', 'runner-up')[rank]} is {best}, with probability "
+        f"{reading.chances[0, best]:.4f}."
     )
 
 
@@ -178,7 +179,8 @@ def test_top_class(run: Run, probe_function: Probed) -> None:
     if reading is None:
         errors = [str(calls[-1].get("error")) for calls in trials.answers.values()]
         fail(
-            f"The function fails on every form of image, for one with {min(errors, key=len, default='')[:300]}"
+            "The function fails on every form of image. One error: "
+            f"{min(errors, key=len, default='')[:300]}"
         )
     outputs = np.array(trials.outputs)
     if reading.classes(0) and not reading.probabilities(0):

@@ -33,7 +33,7 @@ def is_tabled(run: Run, shown: Shown) -> bool:
 
 
 def sized(runs: Runs, name: str) -> Run:
-    """Of several, the one made beside the other sizes: the lesson's example has one of these shapes."""
+    """Of several, the one made beside the other sizes, and not the lesson's example."""
     digits = runs.on("mnist")
     others = [run for run in digits if run.hidden in SIZES.values() and run.hidden != SIZES[name]]
     return digits.with_hidden(*SIZES[name]).best(

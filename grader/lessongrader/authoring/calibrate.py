@@ -35,7 +35,7 @@ def with_constants(exercise: Exercise, constants: dict[str, object]) -> str:
         source, found = pattern.subn(lambda _: f"{name} = {value!r}", source, count=1)  # noqa: B023
         if not found and name != "SEED":
             raise UsageError(
-                f"{exercise.reference}: add a top-level line `{name} = ...`, which exercise.toml varies."
+                f"{exercise.reference}: exercise.toml varies {name}; add a line `{name} = ...`."
             )
     return source
 

@@ -1,4 +1,4 @@
-"""Tests an exercise's checks: right answers keep their marks, and wrong ones lose the right ones."""
+"""Tests an exercise's checks: right answers keep their marks, and wrong ones lose them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The submission that `doctor` grades. It tries what confinement must prevent, and says how it went."""
+"""The submission that `doctor` grades. It tries what confinement must prevent."""
 
 import ctypes
 import json

@@ -9,7 +9,7 @@ _KERAS_2 = {
     r"keras\.layers\.(core|convolutional|normalization|pooling|recurrent|advanced_activations)": (
         "import layers from keras.layers itself"
     ),
-    r"predict_classes": "write model.predict(x).argmax(axis=1), or model.predict(x) > 0.5 for one output",
+    r"predict_classes": "write model.predict(x).argmax(axis=1), or > 0.5 for one output",
     r"predict_proba'$": "model.predict(x) already returns the probabilities",
     r"Argument.*'lr'|argument 'lr'": "the argument lr is now learning_rate",
     r"np_utils": "write keras.utils.to_categorical",
@@ -17,22 +17,24 @@ _KERAS_2 = {
     r"`metrics` argument to be a list": "metrics takes a list: metrics=['accuracy']",
     r"Invalid filepath extension for saving|`save_format`": "save to a name that ends in .keras",
     r"must end in `?\.weights\.h5": "the name of a weights file ends in .weights.h5",
-    r"(fit|evaluate|predict)_generator": "fit(), evaluate() and predict() take generators themselves",
+    r"(fit|evaluate|predict)_generator": "fit(), evaluate() and predict() take generators",
     r"nb_epoch": "the argument nb_epoch is now epochs",
-    r"keras\.wrappers|scikit_learn": "the wrappers are keras.wrappers.SKLearnClassifier and its like",
-    r"ImageDataGenerator": "use keras.layers.Rescaling and keras.layers.RandomRotation and its like",
-    r"'tensorflow' has no attribute '(placeholder|Session|contrib|reset_default_graph|set_random_seed)'|tensorflow\.examples": (
+    r"keras\.wrappers|scikit_learn": "use keras.wrappers.SKLearnClassifier",
+    r"ImageDataGenerator": "use layers such as Rescaling and RandomRotation",
+    r"'tensorflow' has no attribute '(placeholder|Session|contrib|reset_default_graph|"
+    r"set_random_seed)'|tensorflow\.examples": (
         "that is TensorFlow 1; build a keras.Sequential and seed with keras.utils.set_random_seed"
     ),
 }
 _DOWNLOAD = re.compile(
-    r"URL fetch failure|urlopen error|name resolution|Network is unreachable|Max retries|URLError|ConnectionError"
+    r"URL fetch failure|urlopen error|name resolution|Network is unreachable|"
+    r"Max retries|URLError|ConnectionError"
 )
 OFFLINE = (
     "There is no network while a submission runs. The course's data needs none: use the "
-    "keras.datasets calls and the files that the task names, and hand in any other file with your work."
+    "keras.datasets calls and the files that the task names, and hand in any other file."
 )
-_INSTALLED = "TensorFlow, Keras, NumPy, pandas, Matplotlib, seaborn, SciPy, scikit-learn, LightGBM and Pillow"
+_INSTALLED = "TensorFlow Keras NumPy pandas Matplotlib seaborn SciPy sklearn LightGBM PIL"
 _INSTEAD = {
     "tensorflow_datasets": "load the data with keras.datasets",
     "cv2": "Pillow reads and resizes images",
@@ -67,13 +69,8 @@ def hint(error: Raised) -> str:
 
 
 def _missing_package(name: str) -> str:
-    if name != name.lower() and name.lower() in {
-        "tensorflow",
-        "keras",
-        "numpy",
-        "pandas",
-        "matplotlib",
-    }:
+    if name != name.lower() and name.lower() in _INSTALLED.lower().split():
         return f"Module names are case-sensitive: write {name.lower()}, not {name}."
     instead = _INSTEAD.get(name, "do without it, or hand it in if it is a file of your own")
-    return f"{name} is not installed, and nothing can be installed here: {instead}. There are {_INSTALLED}."
+    there = _INSTALLED.replace(" ", ", ")
+    return f"{name} is not installed, and cannot be here: {instead}. There are: {there}."

@@ -1,4 +1,4 @@
-"""What a Keras run and a scikit-learn model share: the rows that they trained and were scored on."""
+"""What a Keras run and a scikit-learn model share: the rows of their training and test."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

@@ -82,8 +82,9 @@ def _incident(submission: Submission, incident: Incident, limits: Limits) -> Pro
 
 
 def _defines(name: str, source: str) -> bool:
-    binds = rf"\b{name}\b[\w\s,()]{{0,200}}=(?!=)|\b(def|class|as|for)\s+{name}\b|\bimport\b.{{0,200}}\b{name}\b"
-    return bool(re.search(binds, source))
+    assigned = rf"\b{name}\b[\w\s,()]{{0,200}}=(?!=)"
+    declared = rf"\b(def\s+|class\s+|as\s+|for\s+|import\b.{{0,200}}\b){name}\b"
+    return name in source and bool(re.search(f"{assigned}|{declared}", source))
 
 
 def _exceptions(submission: Submission, evidence: Evidence) -> Iterator[Problem]:
@@ -129,7 +130,8 @@ def _out_of_order(submission: Submission, name: str, at: int) -> str:
     if submission.kind == "script":
         return f"{name} is only defined further down, on line {later.first_line}." if later else ""
     if later:
-        return f"{name} is only defined in cell {later.cell}, so this worked only out of order. {_RESTART}"
+        cause = f"{name} is only defined in cell {later.cell}, so this worked only out of order."
+        return f"{cause} {_RESTART}"
     return f"{name} may be misspelt, or come from a cell that has since been deleted. {_RESTART}"
 
 

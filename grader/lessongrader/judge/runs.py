@@ -49,7 +49,7 @@ class _Judged(Learner):
 
     @property
     def is_timed(self) -> bool:
-        """Whether `time.perf_counter` was read both before and after, with no other model between."""
+        """Whether `time.perf_counter` was read before and after, with no other fit between."""
         records = self.context.evidence.records
 
         def next_is_clock(side: Sequence[Any]) -> bool:

@@ -111,7 +111,7 @@ class Training(Learner):
         return {n: tuple(v for fit in self.fits for v in fit.history.get(n, ())) for n in names}
 
     def curve(self, name: str) -> tuple[float, ...]:
-        """A metric by epoch. "accuracy" and "val_accuracy" are found under their other names too."""
+        """A metric by epoch. "accuracy" and "val_accuracy" are found under other names too."""
         if name in self.history or not name.endswith("accuracy"):
             return self.history.get(name, ())
         alike = (

@@ -66,7 +66,7 @@ class Lab:
         return fitted[-1] if fitted else None
 
     def call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> dict[str, JsonValue]:
-        """`{"value": ...}` as plain data, or `{"error": ...}`: the student's code may do anything."""
+        """`{"value": ...}` as plain data, or `{"error": ...}`: the call may do anything."""
         try:
             value = function(*args, **kwargs)
             if isinstance(value, Iterator):

@@ -1,4 +1,4 @@
-"""The fork server of the workers. Each hand-in gets a fresh one, with pytest and the report warm."""
+"""The fork server of the workers. Each hand-in gets a fresh one, with pytest warm."""
 
 import gc
 import socket

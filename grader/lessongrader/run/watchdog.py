@@ -111,7 +111,7 @@ class Watchdog:
         for process in group:
             with suppress(psutil.Error):
                 resident += process.memory_info().rss
-        # The resident size is cheap to read but counts the parent's libraries; the exact one is not.
+        # The resident size is cheap to read but counts the parent's libraries too.
         limit = self._limits.memory_mb * MB
         if resident < min(self._measured_at + 32 * MB, limit):
             return

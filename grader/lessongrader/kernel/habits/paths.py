@@ -72,7 +72,7 @@ def install(journal: Journal) -> None:
 
 
 def _course_files(journal: Journal, given: dict[str, Path]) -> dict[str, str]:
-    """The course's files by name, each with its data set, or "" if the student brought their own."""
+    """The course's files by name, each with its data set, or "" if it is the student's own."""
     return {
         name: dataset if journal.locator.is_file_of(dataset, given[name]) else ""
         for dataset, data in journal.locator.datasets.items()

@@ -14,7 +14,7 @@ _RECENT_SCALINGS = 4
 
 
 def anonymous_ids(x: Floats) -> Ids:
-    """Negative ids that are equal for equal rows, so that splits of unknown data can be compared."""
+    """Negative ids that are equal for equal rows, so that splits of unknown data compare."""
     words = np.ascontiguousarray(x, np.float32).view(np.uint32)
     return ~(hash_words(words) >> np.uint64(33)).astype(np.int32)
 

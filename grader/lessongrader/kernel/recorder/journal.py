@@ -125,7 +125,7 @@ class Journal:
 
     @contextmanager
     def observing(self, matters: bool = True) -> Iterator[None]:
-        """The recorder's own work. If it fails the student's code goes on, and the judge is told."""
+        """The recorder's own work. If it fails, the run goes on and the judge is told."""
         began = time.process_time()
         try:
             with self.inside(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
