@@ -42,6 +42,7 @@ bench: install .venv-peers/.installed
 		--constraint .venv-peers/constraints.txt --requirement $<
 	touch $@
 
+# Not the extra `cuda`: it is gigabytes, and of no use without a GPU.
 lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --extra cluster --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

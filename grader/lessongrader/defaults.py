@@ -1,4 +1,9 @@
 """Defaults that the command line shows before anything heavy is imported."""
 
+from typing import Literal
+
+Device = Literal["cpu", "gpu"]
+DeviceChoice = Literal["auto", "cpu", "gpu"]
+
 CELL_SECONDS = 600.0
 MEMORY_MB = 4096

@@ -19,7 +19,7 @@ from tests.benchmarks.peers import Peers, balanced
 from tests.benchmarks.tables import PEERS, Figures
 from tests.benchmarks.timing import InvalidRunError
 
-PARTS = ("ours", "cold", "regrade", "products", "quick", *PEERS, "per-core", "scale")
+PARTS = ("ours", "cold", "regrade", "products", "quick", *PEERS, "per-core", "scale", "cluster")
 _LIGHT_CLASSES = (30, 300)
 
 
@@ -52,6 +52,7 @@ class Bench:
             "products": lambda: {"seconds": products.seconds(self._ours.evidence)},
             "quick": lambda: self._ours.quick(),
             "per-core": self._per_core,
+            "cluster": lambda: self._ours.cluster(),
             "scale": lambda: {str(count): self._ours.light(count) for count in _LIGHT_CLASSES},
         }[part]()
 

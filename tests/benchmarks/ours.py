@@ -16,6 +16,7 @@ from lessongrader.report import student
 from lessongrader.result.model import Result
 from tests.benchmarks.notebooks import Notebook, write_light
 from tests.benchmarks.timing import Timed, require, timed
+from tests.loopback import Cluster
 
 Figures = dict[str, Any]
 
@@ -78,6 +79,17 @@ class Ours:
         out, began = self._fresh(), time.process_time()
         folder.write_result(out, result)
         return time.process_time() - began
+
+    def cluster(self) -> Figures:
+        """The workers are up but idle, so starting their warm parents is part of the time."""
+        options = ("--no-cache", "--jobs", "2")
+        local, here = self._batches(*options)
+        with Cluster(self._fresh()) as cluster:
+            address = cluster.start("first", "second")
+            remote, there = self._batches(*options, "--cluster", address)
+        same = [result.checks for result in here] == [result.checks for result in there]
+        require(same, "The cluster's grades differ from the local ones.")
+        return {"local": local, "cluster": remote}
 
     def cold(self) -> Figures:
         alone = {}

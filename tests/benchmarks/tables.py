@@ -54,12 +54,19 @@ def _scale(parts: Figures) -> Iterator[Row]:
         yield count, f"{run['each']:.2f}", f"{run['each_once_started']:.2f}", str(run["parents_mb"])
 
 
+def _cluster(parts: Figures) -> Iterator[Row]:
+    if run := parts.get("cluster"):
+        added = run["cluster"] / run["local"] - 1
+        yield f"{run['local']:.1f}", f"{run['cluster']:.1f}", f"{added:+.0%}"
+
+
 _TABLES = {
     _class: ("the class", "seconds", "ours is faster by", "largest worker"),
     _cold: ("one submission, cold (s)", "lessongrader", *PEERS, "against the faster"),
     _stages: ("stage (s)", "mean", "longest", "the class"),
     _others: ("also", "seconds"),
     _scale: ("light submissions", "seconds each", "without the start", "parents (MB)"),
+    _cluster: ("the class, locally (s)", "on two loopback workers (s)", "added"),
 }
 
 

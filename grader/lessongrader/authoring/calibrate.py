@@ -15,6 +15,7 @@ from lessongrader import atomic, versions
 from lessongrader.authoring.samples import hand_in
 from lessongrader.course.bands import Band, Calibration, Envelope
 from lessongrader.course.catalog import Exercise
+from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder
@@ -84,7 +85,7 @@ def _envelope(curves: Sequence[Sequence[float]]) -> Envelope:
     return Envelope(low=[round(min(e), 4) for e in epochs], high=[round(max(e), 4) for e in epochs])
 
 
-def _calibration(replies: Sequence[Reply]) -> Calibration:
+def _calibration(replies: Sequence[Reply], device: Device) -> Calibration:
     samples: dict[str, list[float]] = defaultdict(list)
     curves = defaultdict(list)
     for reply in replies:
@@ -97,6 +98,7 @@ def _calibration(replies: Sequence[Reply]) -> Calibration:
         runs=len(replies),
         false_failure_rate=FALSE_FAILURE_RATE,
         versions=versions.libraries(),
+        device=device,
         bands={name: band(sorted(values), rate) for name, values in sorted(samples.items())},
         curves={name: _envelope(values) for name, values in sorted(curves.items())},
     )
@@ -128,7 +130,10 @@ def calibrate(
                     f"The reference of {job.assignment} fails with {job.hand_in.id}: {causes[0]}"
                 )
             replies[job.assignment].append(reply)
-    found = {exercise: _calibration(replies[exercise.name]) for exercise in exercises}
+        device = folder.read_result(jobs[0].out).device if jobs else None
+    found = {
+        exercise: _calibration(replies[exercise.name], device or "cpu") for exercise in exercises
+    }
     for exercise, calibration in found.items():
         text = json.dumps(calibration.model_dump(), indent=1)
         atomic.write(exercise.bands, re.sub(r"(?<=[\[\d,])\n +(?=[\d\]-])", "", text) + "\n")

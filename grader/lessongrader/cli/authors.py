@@ -1,4 +1,4 @@
-"""`new`, `inspect`, `calibrate` and `verify`."""
+"""`new`, `inspect`, `reference`, `calibrate` and `verify`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +7,7 @@ import typer
 
 from lessongrader.cli import options as o
 from lessongrader.cli.progress import progress_bar
-from lessongrader.errors import UsageError
+from lessongrader.errors import LessongraderError, UsageError
 
 if TYPE_CHECKING:
     from lessongrader.course.catalog import Course, Exercise
@@ -77,17 +77,41 @@ def inspect(
 
 
 @app.command()
+def reference(
+    name: Annotated[str, typer.Argument(help="A lesson or an exercise; see `list`.")],
+    out: o.Out = Path("answer-keys"),
+    jobs: o.Jobs = None,
+    unconfined: o.Unconfined = False,
+    course: o.CourseFolder = None,
+    device: o.Device = "auto",
+) -> None:
+    """Train the reference solutions, and write the instructor's answer key: DIR/NAME.html."""
+    from lessongrader.authoring.answer_key import write_answer_key
+    from lessongrader.pipeline.grading import Grader, Options
+
+    options = Options(cache=False, confine=not unconfined, jobs=jobs, course=course, device=device)
+    grader = Grader(options, out)
+    assignment = grader.course.assignment(name)
+    with progress_bar("Training") as progress:
+        page, solutions = write_answer_key(grader, assignment, out, progress)
+    typer.echo(f"Answer key: {page.resolve()}")
+    if lacking := [each.result.assignment for each in solutions if not each.has_full_marks]:
+        raise LessongraderError(f"The reference lacks full marks in {', '.join(lacking)}.")
+
+
+@app.command()
 def calibrate(
     names: Names = None,
     runs: Annotated[int, typer.Option(min=5, help="Runs of the reference for each exercise.")] = 30,
     jobs: o.Jobs = None,
     course: o.CourseFolder = None,
+    device: o.Device = "cpu",
 ) -> None:
     """Derive the accepted bands from runs of the reference and its variants."""
     from lessongrader.authoring.calibrate import calibrate
     from lessongrader.pipeline.grading import Grader, Options
 
-    grader = Grader(Options(jobs=jobs, course=course))
+    grader = Grader(Options(jobs=jobs, course=course, device=device))
     with progress_bar("Calibrating") as progress:
         found = calibrate(grader, _exercises(grader.course, names), runs, progress)
     for exercise, calibration in found.items():
@@ -105,12 +129,13 @@ def verify(
     jobs: o.Jobs = None,
     no_cache: o.NoCache = False,
     course: o.CourseFolder = None,
+    device: o.Device = "cpu",
 ) -> None:
     """Check that right answers get full marks, and that wrong ones fail the right checks."""
     from lessongrader.authoring.verify import verify
     from lessongrader.pipeline.grading import Grader, Options
 
-    grader = Grader(Options(jobs=jobs, cache=not no_cache, course=course))
+    grader = Grader(Options(jobs=jobs, cache=not no_cache, course=course, device=device))
     with progress_bar("Verifying") as progress:
         report = verify(grader, _exercises(grader.course, names), seeds, progress)
     for exercise, found in report.items():

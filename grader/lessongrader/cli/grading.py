@@ -47,13 +47,20 @@ def grade(
     no_accelerate: o.NoAccelerate = False,
     unconfined: o.Unconfined = False,
     course: o.CourseFolder = None,
+    device: o.Device = "cpu",
 ) -> None:
     """Grade one submission: DIR/result.json and DIR/report.html."""
     from lessongrader.result.threshold import Threshold
 
     least = Threshold.parse(min_score)
     options = lessongrader.Options(
-        time_limit, memory_limit, not no_cache, not no_accelerate, not unconfined, course=course
+        time_limit,
+        memory_limit,
+        not no_cache,
+        not no_accelerate,
+        not unconfined,
+        course=course,
+        device=device,
     )
     with progress_bar("Grading"):
         result = lessongrader.grade(path, assignment, out, options)
@@ -74,10 +81,22 @@ def batch(
     no_accelerate: o.NoAccelerate = False,
     unconfined: o.Unconfined = False,
     course: o.CourseFolder = None,
+    device: o.Device = "cpu",
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
 ) -> None:
     """Grade a class: DIR/grades.csv, DIR/index.html and DIR/students/."""
     options = lessongrader.Options(
-        time_limit, memory_limit, not no_cache, not no_accelerate, not unconfined, jobs, course
+        time_limit,
+        memory_limit,
+        not no_cache,
+        not no_accelerate,
+        not unconfined,
+        jobs,
+        course,
+        device=device,
+        cluster=cluster,
     )
     _batch(path, assignment, out, options)
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from lessongrader.defaults import DeviceChoice
+
 AssignmentName = Annotated[
     str, Option("--assignment", "-a", metavar="NAME", help="A lesson or an exercise; see `list`.")
 ]
@@ -20,6 +22,9 @@ NoCache = Annotated[bool, Option("--no-cache", help="Run again even what has not
 NoAccelerate = Annotated[bool, Option("--no-accelerate", help="Use Keras's own training loop.")]
 Unconfined = Annotated[
     bool, Option("--unconfined", help="Run student code with your own rights. Unsafe.")
+]
+Device = Annotated[
+    DeviceChoice, Option(help="Where networks train. auto: on the GPUs, if they pass a trial.")
 ]
 Jobs = Annotated[
     int | None,

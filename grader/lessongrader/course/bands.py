@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from lessongrader.defaults import Device
 from lessongrader.errors import UsageError
 from lessongrader.value import Value
 
@@ -27,6 +28,7 @@ class Calibration(Value):
     runs: int = 0
     false_failure_rate: float = 0
     versions: dict[str, str] = {}
+    device: Device = "cpu"
     bands: dict[str, Band] = {}
     curves: dict[str, Envelope] = {}
 

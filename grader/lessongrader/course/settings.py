@@ -37,12 +37,22 @@ class MistakeSpec(Value):
     fix: str
 
 
+class Claim(Value):
+    """Something that the lesson says, which the answer key sets beside what was measured."""
+
+    text: str
+    figures: tuple[str, ...] = ()  # labels that the checks give to `figure`
+    low: float | None = None  # the range that the claim gives each of them, if it gives one
+    high: float | None = None
+
+
 class ExerciseSettings(Value):
     rubric: tuple[str, ...]
     datasets: tuple[str, ...] = ()
     # Mistakes that are none here, because the task asks for them or does not care.
     allows: tuple[str, ...] = ()
     mistakes: dict[str, MistakeSpec] = {}  # its own, by id
+    claims: tuple[Claim, ...] = ()
     written_only: bool = False  # it has no checks, and so no automatic points
     # Top-level constants of the reference, and the values that a right answer might give them.
     variants: dict[str, tuple[bool | int | float | str, ...]] = {}

@@ -134,6 +134,11 @@ def _sources(course: Course, assignment: Assignment) -> Files:
     files: Files = {}
     for exercise in assignment.exercises:
         files.update(wheel.files_under(exercise.folder, course.root))
+        if exercise.settings.claims:  # they give the written answer away
+            file = _relative(course, exercise.folder / "exercise.toml")
+            settings = tomlkit.parse(files[file].decode("utf-8-sig")).unwrap()
+            del settings["claims"]
+            files[file] = tomlkit.dumps(settings).encode()
         for above in (exercise.folder.parent, course.file.parent):
             for path in (*above.glob("*.py"), *above.glob("lesson.md")):
                 files[_relative(course, path)] = path.read_bytes()

@@ -30,6 +30,7 @@ class Evidence(Measured):
     outputs: dict[int, tuple[Output, ...]] = {}  # by step
     incidents: tuple[Incident, ...] = ()
     recomputed: dict[str, Array] = {}  # the verifier's outputs, by `task_key`
+    gpu: str = ""  # the model that it ran on, if any
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [record for record in self.records if isinstance(record, kind)]

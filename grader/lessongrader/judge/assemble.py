@@ -64,6 +64,8 @@ def assemble(
         file_kind=submission.kind,
         cells=_cells(submission, evidence),
         versions=versions.libraries(),
+        device="gpu" if evidence.gpu else "cpu",
+        gpu=evidence.gpu,
     )
 
 

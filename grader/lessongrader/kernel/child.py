@@ -3,7 +3,7 @@
 import os
 from multiprocessing.connection import Connection
 
-from lessongrader.kernel import app, verifier
+from lessongrader.kernel import app, gpu, verifier
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.run.limits import MB
 from lessongrader.run.protocol import Start, Verification
@@ -15,21 +15,28 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
     work = start.folder / "work"
     app.move_into(str(work))
     limits = start.options.limits
-    process.cap_resources(limits.memory_mb * MB, limits.disk_mb * MB)
+    if not start.gpu:
+        process.cap_memory(limits.memory_mb * MB)
+    process.cap_resources(limits.disk_mb * MB)
     if start.options.user is not None:
         process.become(start.options.user, start.folder)
     if start.options.confine:
         from lessongrader.sandbox.files import restrict
 
-        restrict(work, start.folder / "sockets", start.hidden)
+        restrict(work, start.folder / "sockets", start.hidden, start.gpu.files if start.gpu else ())
         process.drop_capabilities()
+    if start.gpu:
+        # After Landlock, which binds only later threads. Before the filter and the cap, since CUDA
+        # opens sockets and maps far more than it uses while it starts.
+        gpu.take(start.gpu)
+        process.cap_memory(limits.memory_mb * MB)
     out = os.fdopen(files[0], "ab")
     # The kernel binds its sockets before the filter, which then allows no others.
     kernel = app.prepare(start, locator, out) if start.role == "kernel" else None
     if start.options.confine:
         from lessongrader.sandbox import syscalls
 
-        syscalls.restrict()
+        syscalls.restrict(gpu=bool(start.gpu))
     _leave_the_log()
     with channel:
         channel.send_bytes(b"ready")

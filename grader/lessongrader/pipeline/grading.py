@@ -4,15 +4,19 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from lessongrader import bundled, defaults
 from lessongrader.course.catalog import Assignment, Course
+from lessongrader.defaults import DeviceChoice
 from lessongrader.errors import UsageError
 from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
-from lessongrader.pipeline import folder, host, preflight, records
+from lessongrader.pipeline import devices, folder, host, preflight, records
 from lessongrader.pipeline.job import Job, Reply
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable import PortablePool
@@ -40,6 +44,8 @@ class Options:
     portable: bool = False  # ordinary kernels, as without Linux; needs `confine=False`
     user: int | None = None  # root may run student code as this user
     wall_clock: bool = False  # time limits also count the wait for a core
+    device: DeviceChoice = "cpu"  # "auto" takes the GPUs if they pass a trial
+    cluster: str | None = None  # a Dask scheduler's address; `jobs` then counts the judges here
 
 
 class Grader:
@@ -50,12 +56,21 @@ class Grader:
             raise UsageError("The time limit and the memory limit must be above 0.")
         if options.jobs is not None and options.jobs < 1:
             raise UsageError("There must be at least one job.")
-        if options.confine and (obstacle := support.obstacle()):
+        if options.device not in get_args(DeviceChoice):
+            raise UsageError(f"The device must be auto, cpu or gpu, not {options.device!r}.")
+        if options.cluster is not None:
+            if not options.cluster.strip():
+                raise UsageError("The cluster's address is empty.")
+            if not find_spec("distributed"):
+                raise UsageError("A cluster needs Dask: install lessongrader[cluster].")
+        elif options.confine and (obstacle := support.obstacle()):
             raise UsageError(
                 f"Student code cannot be confined here: {obstacle}. "
                 "To run it with your own rights all the same, pass --unconfined."
             )
         self._portable = options.portable or sys.platform != "linux"
+        if self._portable and (options.cluster or options.device == "gpu"):
+            raise UsageError("A GPU or a cluster needs forked kernels, and so Linux.")
         if self._portable and (options.confine or options.user is not None):
             raise UsageError("An ordinary kernel cannot be confined, or run as another user.")
         self.options = options
@@ -118,8 +133,23 @@ class Grader:
         with self.pool(lazy=False) as pool:
             yield grade_one
 
-    def pool(self, lazy: bool) -> Pool:
-        return (PortablePool if self._portable else Pool)(self.course, self.options.jobs, lazy)
+    @contextmanager
+    def pool(self, lazy: bool) -> Iterator[Pool]:
+        options, datasets = self.options, self.course.datasets
+        if self._portable:
+            with PortablePool(datasets, options.jobs, lazy) as portable:
+                yield portable
+        elif options.cluster:
+            from lessongrader.pipeline.cluster.pool import ClusterPool, connected
+
+            with connected(options.cluster) as client:
+                remote = partial(ClusterPool, client, datasets, options.jobs, options.confine)
+                with devices.settled(options.device, remote) as pool:
+                    yield pool
+        else:
+            local = partial(devices.local_pool, datasets, options.jobs, lazy, options.confine)
+            with devices.settled(options.device, local) as pool:
+                yield pool
 
     def _give_up(self, job: Job, cause: str) -> Row:
         assignment = self.course.assignment(job.assignment)

@@ -44,8 +44,8 @@ def _cgroup_numbers(controller: str, *names: str) -> list[list[int]]:
     return [numbers for numbers in found if min(numbers, default=0) > 0]
 
 
-def default_jobs() -> int:
-    """As many as the cores and the memory allow."""
+def default_jobs(more_mb: int = 0) -> int:
+    """As many as the cores and the memory allow, if each needs `more_mb` beyond the usual."""
     quotas = _cgroup_numbers("cpu", "cpu.max")
     quotas += _cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -54,7 +54,7 @@ def default_jobs() -> int:
         "memory", "memory.limit_in_bytes"
     )
     memory = min([psutil.virtual_memory().available, *(cap for (cap,) in caps)])
-    return max(1, min(cores, (memory // MB - _PARENTS_MB) // _WORKER_MB))
+    return max(1, min(cores, (memory // MB - _PARENTS_MB) // (_WORKER_MB + more_mb)))
 
 
 def worker_environment() -> dict[str, str]:
@@ -72,7 +72,7 @@ def kernel_environment(home: Path) -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",
         "KERAS_BACKEND": "tensorflow",
-        "CUDA_VISIBLE_DEVICES": "-1",
+        "CUDA_VISIBLE_DEVICES": "-1",  # a child that is given a GPU names it after the fork
         "TF_CPP_MIN_LOG_LEVEL": "3",
         "JOBLIB_MULTIPROCESSING": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",

@@ -6,7 +6,7 @@ from pydantic import ConfigDict
 
 from lessongrader.intake.handin import HandIn
 from lessongrader.result.row import Row
-from lessongrader.run.protocol import RunOptions
+from lessongrader.run.protocol import GpuShare, RunOptions
 from lessongrader.value import Value
 
 
@@ -22,11 +22,21 @@ class Job(Value):
     evidence_only: bool = False  # write evidence.json, and judge nothing
 
 
-class Request(Value):
-    """Grade one job; or, given several, say how long each is likely to take."""
+class Remote(Value):
+    """A cluster does the running."""
 
-    jobs: tuple[Job, ...]
+    folder: Path  # where errands and their answers are exchanged
+    platform: str  # the workers', for the cache's key
+
+
+class Request(Value):
+    """Grade one job; or, given several, say how long each is likely to take; or run an errand."""
+
+    jobs: tuple[Job, ...] = ()
     estimate: bool = False
+    errand: Path | None = None  # its folder
+    gpu: GpuShare | None = None
+    remote: Remote | None = None
 
 
 class Reply(Value):
@@ -34,6 +44,7 @@ class Reply(Value):
 
     row: Row | None = None
     failure: str = ""  # a fault of the grader's that another try may not meet
+    unanswered: bool = False  # an errand awaits the cluster
     estimates: tuple[float, ...] = ()
     samples: dict[str, tuple[float, ...]] = {}  # for calibration: by band
     curves: dict[str, tuple[float, ...]] = {}

@@ -1,17 +1,20 @@
 """The two fork servers, and the threads that keep them busy."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from queue import SimpleQueue
 from typing import Self
 
-from lessongrader.course.catalog import Course
+from lessongrader.course.settings import DataSpec
+from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError
 from lessongrader.pipeline import host
+from lessongrader.pipeline.errand import ERRAND, answer_file
 from lessongrader.pipeline.job import Job, Reply, Request
 from lessongrader.run.forkserver import Child, ForkServer, ServerLostError
-from lessongrader.run.protocol import Setup
+from lessongrader.run.protocol import GpuShare, Setup
 from lessongrader.run.scratch import scratch_folder
 
 _TRIES = 3
@@ -19,19 +22,29 @@ _WORTH_ORDERING = 20  # jobs for each worker; beyond that the last job's length 
 
 
 class Pool:
-    def __init__(self, course: Course, workers: int | None = None, lazy: bool = False) -> None:
-        self._course, self._lazy = course, lazy
-        self._size = workers or host.default_jobs()
+    def __init__(
+        self,
+        datasets: Mapping[str, DataSpec],
+        workers: int | None = None,
+        lazy: bool = False,
+        shares: Sequence[GpuShare] = (),
+    ) -> None:
+        self._datasets, self._lazy = dict(datasets), lazy
+        self._size = len(shares) or workers or host.default_jobs()
+        self.device: Device = "gpu" if shares else "cpu"
+        self._shares: SimpleQueue[GpuShare] = SimpleQueue()
+        for share in shares:
+            self._shares.put(share)
         self._closing = threading.Event()
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            scratch = stack.enter_context(scratch_folder())
+            scratch = self._scratch = stack.enter_context(scratch_folder())
             self._threads = stack.enter_context(ThreadPoolExecutor(self._size))
             self._log = scratch / "grader.log"
             setup = Setup(
-                datasets=self._course.datasets, scratch=scratch, lazy=self._lazy
+                datasets=self._datasets, scratch=scratch, lazy=self._lazy
             ).model_dump_json()
             self._parent = ForkServer(
                 "lessongrader.kernel", setup, host.kernel_environment(scratch), self._log
@@ -50,26 +63,51 @@ class Pool:
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Each job with its reply, as they finish. The longest start first."""
-        futures = {self._threads.submit(self.grade, job): job for job in self._ordered(jobs)}
+        ordered = self._ordered(jobs, self._size)
+        futures = {self._threads.submit(self.grade, job): job for job in ordered}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
 
     def grade(self, job: Job) -> Reply:
+        options = job.options.model_copy(update={"device": self.device})
         for _ in range(_TRIES):
-            reply = self._ask(Request(jobs=(job,)))
+            reply = self._try(job.model_copy(update={"options": options}))
             if not reply.failure:
                 break
         return reply
 
-    def _ordered(self, jobs: Sequence[Job]) -> Sequence[Job]:
-        if not 1 < self._size < len(jobs) <= _WORTH_ORDERING * self._size:
+    def perform(self, errand: bytes, on: GpuShare | None = None) -> tuple[bytes, str]:
+        """Its answer, or else the failure. Errand and answer stay JSON in this process."""
+        with scratch_folder(self._scratch) as folder, self._share() as gpu:
+            (folder / ERRAND).write_bytes(errand)
+            failure = self._ask(Request(errand=folder, gpu=on or gpu)).failure
+            return b"" if failure else answer_file(folder).read_bytes(), failure
+
+    def _try(self, job: Job) -> Reply:
+        with self._share() as gpu:
+            return self._ask(Request(jobs=(job,), gpu=gpu))
+
+    @contextmanager
+    def _share(self) -> Iterator[GpuShare | None]:
+        share = self._shares.get() if self.device == "gpu" else None
+        try:
+            yield share
+        finally:
+            if share:
+                self._shares.put(share)
+
+    def _go_on(self) -> None:
+        if self._closing.is_set():
+            raise LessongraderError("Grading was stopped.")
+
+    def _ordered(self, jobs: Sequence[Job], workers: int) -> Sequence[Job]:
+        if not 1 < workers < len(jobs) <= _WORTH_ORDERING * workers:
             return jobs
         estimates = self._ask(Request(jobs=jobs, estimate=True)).estimates or [0] * len(jobs)
         return [jobs[i] for i in sorted(range(len(jobs)), key=lambda i: -estimates[i])]
 
     def _ask(self, request: Request) -> Reply:
-        if self._closing.is_set():
-            raise LessongraderError("Grading was stopped.")
+        self._go_on()
         reply = Reply(failure="A process of the grader died")
         with (
             suppress(ServerLostError, EOFError, OSError),

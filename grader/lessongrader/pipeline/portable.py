@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from lessongrader.errors import LessongraderError
 from lessongrader.pipeline import host
 from lessongrader.pipeline.job import Reply, Request
 from lessongrader.pipeline.pool import Pool
@@ -25,8 +24,7 @@ class PortablePool(Pool):
         return self
 
     def _ask(self, request: Request) -> Reply:
-        if self._closing.is_set():
-            raise LessongraderError("Grading was stopped.")
+        self._go_on()
         if request.estimate:
             return Reply()  # starting a process for it would cost more than the order saves
         # The system's own settings stay: Windows cannot open a socket without them.

@@ -17,18 +17,26 @@ from lessongrader.judge.assemble import assemble, max_score
 from lessongrader.judge.learners import Context
 from lessongrader.judge.session import judge
 from lessongrader.pipeline import folder
-from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.errand import Relay
+from lessongrader.pipeline.job import Job, Remote, Reply
 from lessongrader.pipeline.portable_run import PortableRunner
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
 from lessongrader.run import cache
+from lessongrader.run.protocol import GpuShare
 from lessongrader.run.runner import Runner, Work
 
 _KILLED = "signal 9"
 
 
-def grade(job: Job, parent: socket.socket | None, scratch: Path) -> Reply:
+def grade(
+    job: Job,
+    parent: socket.socket | None,
+    scratch: Path,
+    gpu: GpuShare | None = None,
+    remote: Remote | None = None,
+) -> Reply:
     course = Course(job.course)
     assignment = course.assignment(job.assignment or None)
     datasets = load_all(course.datasets)
@@ -39,8 +47,11 @@ def grade(job: Job, parent: socket.socket | None, scratch: Path) -> Reply:
         result = ungraded(job.hand_in.id, assignment, Status.UNGRADABLE, str(error), most)
         return Reply(row=_publish(job, result))
     kind = PortableRunner if job.options.portable else Runner
-    runner = kind(parent, datasets, scratch, job.hidden, job.options)
-    evidence, from_cache = _evidence(job, _work(submission, assignment, datasets), runner)
+    given = parent, datasets, scratch, job.hidden, job.options
+    runner = Relay(*given, folder=remote.folder) if remote else kind(*given, gpu)
+    evidence, from_cache = _evidence(
+        job, _work(submission, assignment, datasets), runner, remote.platform if remote else ""
+    )
     if job.evidence_only:
         atomic.write(job.out / folder.EVIDENCE, evidence.model_dump_json())
         return Reply()
@@ -76,9 +87,9 @@ def _work(submission: Submission, assignment: Assignment, datasets: DataSets) ->
     return Work(submission, provided | submission.side_files, probes)
 
 
-def _evidence(job: Job, work: Work, runner: Runner) -> tuple[Evidence, bool]:
+def _evidence(job: Job, work: Work, runner: Runner, ran_on: str) -> tuple[Evidence, bool]:
     store = cache.Cache(job.cache) if job.cache else None
-    key = cache.key(work, job.options, runner.datasets) if store else ""
+    key = cache.key(work, job.options, runner.datasets, ran_on) if store else ""
     if store and (evidence := store.get(key)):
         return evidence, True
     evidence = runner.run(work)

@@ -11,7 +11,7 @@ from lessongrader.course.datasets import load_all
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence import reader
 from lessongrader.judge import session
-from lessongrader.pipeline import stages
+from lessongrader.pipeline import errand, stages
 from lessongrader.pipeline.estimate import estimate
 from lessongrader.pipeline.job import Reply, Request
 from lessongrader.report import student
@@ -26,11 +26,19 @@ _MEMORY = 4 * 2**30  # a hand-in that is built to exhaust its reader takes only 
 def _work(setup: Setup, channel: Connection, files: list[int]) -> None:
     cap_memory(_MEMORY)
     request = Request.model_validate_json(channel.recv_bytes())
+    parent = socket.socket(fileno=files[0])
     try:
         if request.estimate:
             reply = Reply(estimates=tuple(map(estimate, request.jobs)))
+        elif request.errand:
+            errand.perform(request.errand, request.gpu, parent, setup)
+            reply = Reply()
         else:
-            reply = stages.grade(request.jobs[0], socket.socket(fileno=files[0]), setup.scratch)
+            reply = stages.grade(
+                request.jobs[0], parent, setup.scratch, request.gpu, request.remote
+            )
+    except errand.UnansweredError:
+        reply = Reply(unanswered=True)
     except (LessongraderError, OSError) as error:
         reply = Reply(failure=str(error))
     except Exception as error:  # noqa: BLE001 - reported as a grader error for this student alone

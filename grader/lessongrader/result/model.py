@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field
 
+from lessongrader.defaults import Device
 from lessongrader.result.charts import Chart
 from lessongrader.value import Value
 
@@ -149,6 +150,8 @@ class Result(Value):
     file_kind: Literal["notebook", "script"] | None = None
     cells: tuple[ShownCell, ...] = ()
     versions: dict[str, str] = {}
+    device: Device | None = None  # None if nothing was run
+    gpu: str = ""  # its model
     seconds: dict[str, float] = {}  # by stage
     peak_memory_mb: int = 0  # private to the run
     from_cache: bool = False

@@ -20,36 +20,43 @@ from lessongrader.run.runner import Work
 _SHAPES_EVIDENCE = ("evidence", "kernel", "run", "sandbox")
 
 
-@cache
-def _grader() -> str:
+def source_digest(*parts: str) -> str:
+    """Of these folders of the package, less the course that a wheel puts there."""
     package = Path(__file__).parents[1]
-    files = sorted(path for part in _SHAPES_EVIDENCE for path in (package / part).rglob("*.py"))
-    code = xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in files))
-    return json.dumps([code, platform.machine(), versions.installed()])
+    files = sorted(path for part in parts for path in (package / part).rglob("*.py"))
+    own = (path for path in files if not path.is_relative_to(package / "_bundled"))
+    return xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in own))
 
 
 @cache
-def _data_digest(file: Path) -> str:
+def platform_id() -> str:
+    """All of this machine that decides what a run does."""
+    return json.dumps([source_digest(*_SHAPES_EVIDENCE), platform.machine(), versions.installed()])
+
+
+@cache
+def data_digest(file: Path) -> str:
     return xxhash.xxh3_128_hexdigest(file.read_bytes())
 
 
-def environment(datasets: DataSets) -> list[str]:
+def environment(datasets: DataSets, ran_on: str = "") -> list[str]:
     """The part of every key that does not depend on the submission."""
     return [
-        _grader(),
+        ran_on or platform_id(),
         *(
             name
-            + _data_digest(data.spec.file)
+            + data_digest(data.spec.file)
             + data.spec.model_dump_json(exclude={"file", "title"})
             for name, data in datasets.items()
         ),
     ]
 
 
-def key(work: Work, options: RunOptions, datasets: DataSets) -> str:
+def key(work: Work, options: RunOptions, datasets: DataSets, ran_on: str = "") -> str:
+    """`ran_on` is the `platform_id` of the machine that runs it, if that is another."""
     submission = work.submission
     parts = [
-        environment(datasets),
+        environment(datasets, ran_on),
         options.model_dump_json(),
         submission.kind,
         [step.code for step in submission.steps],

@@ -1,9 +1,10 @@
 """What the grader tells the warm parent and its children."""
 
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from lessongrader.course.settings import DataSpec
+from lessongrader.defaults import Device
 from lessongrader.evidence.arrays import Array
 from lessongrader.evidence.records import Measured, Snapshot, Use
 from lessongrader.run.limits import Limits
@@ -27,6 +28,18 @@ class RunOptions(Value):
     confine: bool = True
     user: int | None = None  # run as this user and group; only root can
     portable: bool = False  # an ordinary kernel, not a forked one
+    device: Device = "cpu"  # the pool sets it
+
+
+class GpuShare(Value):
+    """One worker's part of a GPU."""
+
+    HOST_MB: ClassVar[int] = 2048  # for CUDA's libraries, which no student is charged for
+
+    name: str
+    uuid: str
+    files: tuple[Path, ...]
+    memory_mb: int
 
 
 class Start(Value):
@@ -38,6 +51,7 @@ class Start(Value):
     options: RunOptions
     key: str = ""  # signs the kernel's messages
     script: str | None = None  # the file's name, if it is a script
+    gpu: GpuShare | None = None
 
 
 class Verification(Measured):

@@ -16,10 +16,11 @@ from lessongrader.evidence import reader
 from lessongrader.evidence.model import Evidence, task_key
 from lessongrader.evidence.records import Overhead, Snapshot
 from lessongrader.intake.submission import Submission
+from lessongrader.run import gpu_faults
 from lessongrader.run.driver import drive
 from lessongrader.run.forkserver import Child
 from lessongrader.run.limits import MB, Limits
-from lessongrader.run.protocol import Recomputed, RunOptions, Start, Verification
+from lessongrader.run.protocol import GpuShare, Recomputed, RunOptions, Start, Verification
 from lessongrader.run.scratch import scratch_folder
 from lessongrader.run.watchdog import Watchdog
 
@@ -58,11 +59,16 @@ class Runner:
     scratch: Path
     hidden: tuple[Path, ...]
     options: RunOptions
+    gpu: GpuShare | None = None  # for the kernel; the verifier always computes on the CPU
     seconds: dict[str, float] = field(default_factory=dict)
     peak_memory_mb: int = 0
 
     def run(self, work: Work) -> Evidence:
         evidence = self._execute(work)
+        if self.gpu:
+            if fault := gpu_faults.fault(evidence):
+                raise LessongraderError(f"The GPU failed, and --device cpu may not ({fault})")
+            evidence = evidence.model_copy(update={"gpu": self.gpu.name})
         self.seconds["record"] = sum(each.seconds for each in evidence.of(Overhead)[-1:])
         began = time.monotonic()
         evidence = verified(evidence, self._recompute)
@@ -104,11 +110,15 @@ class Runner:
         out.seek(0)
 
     def _kernel_start(self, folder: Path, submission: Submission) -> Start:
+        limits = self.options.limits
+        if self.gpu:
+            limits = limits.model_copy(update={"memory_mb": limits.memory_mb + self.gpu.HOST_MB})
         return Start(
             role="kernel",
             folder=folder,
             hidden=(*self.hidden, self.scratch),
-            options=self.options,
+            options=self.options.model_copy(update={"limits": limits}),
+            gpu=self.gpu,
             key=secrets.token_hex(),
             script=submission.name if submission.kind == "script" else None,
         )

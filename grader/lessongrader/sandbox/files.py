@@ -3,11 +3,13 @@
 import os
 import site
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from py_landlock import AccessFs, Landlock
+
+from lessongrader.sandbox import nvidia
 
 _SYSTEM = (
     # Not all of /usr: containers keep their work, and so a class's, under /usr/src.
@@ -56,10 +58,14 @@ def _around(path: Path, hidden: list[Path]) -> Iterator[Path]:
                 yield from _around(child, inside)
 
 
-def restrict(own: Path, sockets: Path, hidden: Iterable[Path]) -> None:
-    """Leaves `own` writable, and the system and Python readable except for `hidden`."""
+def restrict(own: Path, sockets: Path, hidden: Iterable[Path], gpu: Sequence[Path] = ()) -> None:
+    """Leaves `own` writable, and the system and Python readable except for `hidden`.
+
+    `gpu` holds the device files of the one GPU that it may use.
+    """
+    system = (*_SYSTEM, *(nvidia.READABLE if gpu else ()))
     holes = [path.resolve() for path in hidden]
-    roots = {path.resolve() for path in (*map(Path, _SYSTEM), *_installation()) if path.exists()}
+    roots = {path.resolve() for path in (*map(Path, system), *_installation()) if path.exists()}
     # Not strict: older kernels lack rights (truncation, scopes) that the seccomp filter makes up.
     rules = Landlock(strict=False)
     for root in roots:
@@ -69,4 +75,7 @@ def restrict(own: Path, sockets: Path, hidden: Iterable[Path]) -> None:
     rules.add_path_rule(os.devnull, access=_WRITE)
     rules.add_path_rule(own, access=_OWN)
     rules.add_path_rule(sockets, access=AccessFs.MAKE_SOCK)
+    if gpu:
+        rules.add_path_rule(*filter(Path.exists, gpu), access=_WRITE | AccessFs.IOCTL_DEV)
+        rules.add_path_rule(nvidia.WRITABLE, access=_WRITE)
     rules.apply()

@@ -45,8 +45,7 @@ def cap_memory(more_bytes: int) -> None:
     cap(resource.RLIMIT_DATA, psutil.Process().memory_info().data + more_bytes + _ADDRESS_SLACK)
 
 
-def cap_resources(memory_bytes: int, file_bytes: int) -> None:
-    cap_memory(memory_bytes)
+def cap_resources(file_bytes: int) -> None:
     cap(resource.RLIMIT_FSIZE, file_bytes)
     cap(resource.RLIMIT_NOFILE, 1024)
     cap(resource.RLIMIT_CORE, 0)

@@ -13,6 +13,8 @@ import termios
 import pyseccomp as seccomp
 from py_landlock import Landlock
 
+from lessongrader.sandbox import nvidia
+
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile
     copy_file_range close close_range dup dup2 dup3 pipe pipe2 flock fsync fdatasync fadvise64
@@ -50,7 +52,7 @@ _FCNTLS = (*range(8), 36, 37, 38, 1030)
 _LANDLOCK_SCOPES_SIGNALS = 6
 
 
-def restrict() -> None:
+def restrict(gpu: bool = False) -> None:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
     rules.set_attr(seccomp.Attr.CTL_TSYNC, 1)
 
@@ -84,6 +86,8 @@ def restrict() -> None:
     add("sched_setaffinity", equal(0, 0))
     for request in _IOCTLS:
         add("ioctl", equal(1, request))
+    for mask, value in nvidia.IOCTLS if gpu else ():
+        add("ioctl", masked(1, mask, value))
     for command in _FCNTLS:
         add("fcntl", equal(1, command))
     for option in (_PR_SET_NAME, _PR_GET_NAME):
