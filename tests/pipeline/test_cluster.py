@@ -147,6 +147,18 @@ def test_a_second_batch_resumes_from_the_callers_cache(site, orphans):
 
 
 @pytest.mark.slow
+def test_a_network_trains_to_the_same_figures(site, orphans, cli, reference):
+    (site.top / "duel").mkdir()
+    (site.top / "duel/fay.py").write_text(reference("duel"))
+    for out, options in {"here": (), "there": ("--cluster", site.address)}.items():
+        done = cli("batch", "duel", "-a", "duel", "-o", out, "--no-cache", *options, cwd=site.top)
+        assert done.returncode == 0, done.stderr
+    here, there = site.results("here")["fay"], site.results("there")["fay"]
+    assert there.score == there.max_score
+    assert there.checks == here.checks
+
+
+@pytest.mark.slow
 def test_wrong_calls_get_one_line(site, orphans):
     hidden = {**os.environ, "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": ""}
     no_tls = site.batch("out", "--cluster", site.address, env=hidden)
@@ -159,6 +171,7 @@ def test_wrong_calls_get_one_line(site, orphans):
         assert site.batch("out", "--cluster", site.address, "--device", "auto").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_worker_with_other_versions_stops_the_batch(site, orphans, tmp_path):
     (tmp_path / "lightgbm-0.1.dist-info").mkdir()
     (tmp_path / "lightgbm-0.1.dist-info/METADATA").write_text("Name: lightgbm\nVersion: 0.1\n")

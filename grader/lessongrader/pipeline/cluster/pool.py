@@ -28,11 +28,20 @@ _MOST_UNDER_WAY = 4096
 _LOST = "The connection to the scheduler was lost. Give the same command again to go on."
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()  # left to its destructor, that would hold up the exit for a minute
+            raise
+
+
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
     """TLS is set up as for any Dask client, by `distributed.comm.tls` in Dask's configuration."""
     try:
-        client = Client(address, set_as_default=False)
+        client = _Client(address, set_as_default=False)
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         advice = " Check `distributed.comm.tls` in Dask's configuration." * ("tls:" in address)
         raise UsageError(
