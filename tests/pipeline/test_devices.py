@@ -19,6 +19,7 @@ from lessongrader.pipeline import devices, folder, gpus, host
 from lessongrader.pipeline.gpus import Gpu, NoGpuError, UnusableGpuError
 from lessongrader.pipeline.job import Job, Reply
 from lessongrader.pipeline.pool import Pool
+from lessongrader.pipeline.trial import trial
 from lessongrader.run import cache
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import Runner, Work
@@ -186,7 +187,7 @@ def test_a_gpu_that_tensorflow_cannot_use_fails_its_trial(cli, smi, tmp_path):
 @pytest.mark.slow
 def test_the_trial_passes_on_a_device_that_works():
     with Pool({}, 1) as pool:
-        assert devices._trial(pool, None, confine=True) == ""
+        assert trial(pool, None, confine=True) == ""
 
 
 ON_GPU = """

@@ -10,15 +10,10 @@ from lessongrader.course.datasets import load_all
 from lessongrader.evidence.model import Evidence
 from lessongrader.evidence.records import Measured
 from lessongrader.pipeline import host
+from lessongrader.pipeline.job import ERRAND, answer_file
 from lessongrader.run.protocol import GpuShare, RunOptions, Setup
 from lessongrader.run.runner import Runner, Work
 from lessongrader.value import Value
-
-ERRAND = "errand.json"
-
-
-def answer_file(folder: Path, number: int = 0) -> Path:
-    return folder / f"answer-{number}.json"
 
 
 class Errand(Value):

@@ -9,6 +9,12 @@ from lessongrader.result.row import Row
 from lessongrader.run.protocol import GpuShare, RunOptions
 from lessongrader.value import Value
 
+ERRAND = "errand.json"
+
+
+def answer_file(folder: Path, number: int = 0) -> Path:
+    return folder / f"answer-{number}.json"
+
 
 class Job(Value):
     hand_in: HandIn

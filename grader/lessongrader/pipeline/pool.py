@@ -11,8 +11,7 @@ from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError
 from lessongrader.pipeline import host
-from lessongrader.pipeline.errand import ERRAND, answer_file
-from lessongrader.pipeline.job import Job, Reply, Request
+from lessongrader.pipeline.job import ERRAND, Job, Reply, Request, answer_file
 from lessongrader.run.forkserver import Child, ForkServer, ServerLostError
 from lessongrader.run.protocol import GpuShare, Setup
 from lessongrader.run.scratch import scratch_folder

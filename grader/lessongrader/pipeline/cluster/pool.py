@@ -17,8 +17,7 @@ from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.pipeline.cluster import node
 from lessongrader.pipeline.cluster.terms import Installation, Terms, delivered_as, installation
-from lessongrader.pipeline.errand import ERRAND, answer_file
-from lessongrader.pipeline.job import Job, Remote, Reply, Request
+from lessongrader.pipeline.job import ERRAND, Job, Remote, Reply, Request, answer_file
 from lessongrader.pipeline.pool import Pool
 from lessongrader.run.scratch import scratch_folder
 
@@ -31,7 +30,7 @@ _LOST = "The connection to the scheduler was lost. Give the same command again t
 class _Client(Client):
     def start(self, **options: Any) -> None:
         try:
-            super().start(**options)
+            super().start(**options)  # type: ignore[no-untyped-call]
         except BaseException:
             self.close()  # left to its destructor, that would hold up the exit for a minute
             raise

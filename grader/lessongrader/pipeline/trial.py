@@ -1,0 +1,33 @@
+"""Shows that a forked, confined child can train on a GPU, before a class depends on it."""
+
+from lessongrader.evidence.records import Raised
+from lessongrader.intake.submission import Step, Submission
+from lessongrader.pipeline.errand import Answer, Errand
+from lessongrader.pipeline.pool import Pool
+from lessongrader.run.protocol import GpuShare, RunOptions
+from lessongrader.run.runner import Work
+
+# It needs cuDNN, cuBLAS and the compiler, which are loaded only after the confinement is complete.
+_TRIAL = """
+import keras, numpy
+from keras.layers import Conv2D, Dense, Dropout, Flatten
+model = keras.Sequential([Conv2D(2, 3), Dropout(0.1), Flatten(), Dense(2, "softmax")])
+model.compile("adam", "sparse_categorical_crossentropy")
+model.fit(numpy.ones((4, 5, 5, 1)), numpy.zeros(4), verbose=0)
+"""
+
+
+def trial(pool: Pool, share: GpuShare, confine: bool) -> str:
+    """What went wrong. Empty if nothing did."""
+    steps = [Step(source=_TRIAL, cell=1)]
+    script = Submission(
+        name="t.py", kind="script", cells=(), steps=steps, passages=(), side_files={}
+    )
+    errand = Errand.of(Work(script, {}, {}), RunOptions(confine=confine, device="gpu"))
+    answer, failure = pool.perform(errand.model_dump_json().encode(), share)
+    if failure:
+        return failure
+    evidence = Answer.model_validate_json(answer).evidence
+    troubles = [f"{each.error}: {each.message[-200:]}" for each in evidence.of(Raised)]
+    troubles += [f"it ended with {each.cause} {each.detail}" for each in evidence.incidents]
+    return "".join(f"{trouble.strip()}." for trouble in troubles[:1])
