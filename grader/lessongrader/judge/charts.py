@@ -46,23 +46,33 @@ def by_category(title: str, y_label: str, values: Mapping[str, Sequence[float]])
 
 def confusion(score: Score, title: str) -> Confusion:
     """With the images that the model misread most confidently."""
-    truth = score.truth
-    assert score.data
-    names = score.data.spec.classes
-    predicted = score.predicted.clip(0, len(names) - 1)
+    truth, data = score.truth, score.data
+    assert data
+    images = data.x[score.ids] if data.is_images else None
+    return confusion_of(title, data.spec.classes, truth, score.probabilities, images)
+
+
+def confusion_of(
+    title: str,
+    names: Sequence[str],
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    images: np.ndarray | None = None,
+) -> Confusion:
+    """For examples of no registered data set, such as the student's own pictures."""
+    predicted = probabilities.argmax(axis=1).clip(0, len(names) - 1)
     counts = np.zeros((len(names), len(names)), int)
     np.add.at(counts, (truth, predicted), 1)
-    sureness = np.where(score.hits, 0, score.probabilities.max(axis=1))
-    worst = np.argsort(-sureness, kind="stable")[: _MISREAD * score.data.is_images]
+    sureness = np.where(truth == predicted, 0, probabilities.max(axis=1))
     misread = [
         Misread(
-            png=_png(score.data.x[score.ids[row]]),
+            png=_png(images[row]),
             truth=names[truth[row]],
             predicted=names[predicted[row]],
             confidence=sureness[row],
         )
-        for row in worst
-        if sureness[row] > 0
+        for row in np.argsort(-sureness, kind="stable")[:_MISREAD]
+        if images is not None and sureness[row] > 0
     ]
     return Confusion(title=title, classes=names, counts=counts.tolist(), misread=misread)
 

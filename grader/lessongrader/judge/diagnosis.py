@@ -30,6 +30,7 @@ _DOWNLOAD = re.compile(
     r"URL fetch failure|urlopen error|name resolution|Network is unreachable|"
     r"Max retries|URLError|ConnectionError"
 )
+_CAPITAL = re.compile(r"(?:import name '|has no attribute '|named 'tensorflow\.)(Keras)\b")
 OFFLINE = (
     "There is no network while a submission runs. The course's data needs none: use the "
     "keras.datasets calls and the files that the task names, and hand in any other file."
@@ -54,6 +55,8 @@ def hint(error: Raised) -> str:
             return f"That is how Keras 2 did it. In Keras 3, {modern}."
     if _DOWNLOAD.search(f"{error.error} {text}"):
         return OFFLINE
+    if capital := _CAPITAL.search(text):
+        return _missing_package(capital[1])
     if missing := re.search(
         r"No module named '(\w+)|optional dependency '(\w+)|`Import (\w+)`", text
     ):

@@ -134,6 +134,15 @@ class Run(Training, _Judged):
                 self.site,
             )
 
+    def require_reported(self) -> Score:
+        """The test set is scored, and its accuracy is shown, by the student or by `evaluate`."""
+        avoid(self, "test-not-evaluated", "train-metric-reported")
+        test, shown = self.test or fail("The test set was never scored."), self.context.shown
+        by_keras = shown.lines_with(test.accuracy, self.site, slack=test.slack, progress=True)
+        if not (by_keras or shown.has(test.accuracy, self.site, test.slack)):
+            fail(f"The test accuracy, {test.accuracy:.4f}, is never printed.", test.site)
+        return test
+
     def scores_within(self, function: str) -> list[Score]:
         """What the model was asked while one of the student's functions ran."""
         return [score for score in self.scores if function in score.site.functions]

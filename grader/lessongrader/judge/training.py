@@ -1,6 +1,6 @@
 """One training of one Keras model, as checks see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,10 +15,11 @@ _HARMLESS_ENDINGS = ("Dropout", "Normalization", "ReLU", "ELU")
 
 @dataclass(frozen=True)
 class Block:
-    """A Dense layer with the activations that follow it."""
+    """A Dense layer with the activations and the Dropout that follow it."""
 
     units: int
     activations: tuple[str, ...]
+    dropout: float = 0
 
 
 def _blocks(layers: tuple[Layer, ...]) -> list[Block]:
@@ -29,7 +30,10 @@ def _blocks(layers: tuple[Layer, ...]) -> list[Block]:
         if layer.kind == "Dense":
             blocks.append(Block(layer.units or 0, applied))
         elif blocks:
-            blocks[-1] = Block(blocks[-1].units, blocks[-1].activations + applied)
+            last, rate = blocks[-1], layer.rate if "Dropout" in layer.kind else 0
+            blocks[-1] = replace(
+                last, activations=last.activations + applied, dropout=rate or last.dropout
+            )
     return blocks
 
 
@@ -57,6 +61,11 @@ class Training(Learner):
     @property
     def hidden_activations(self) -> set[str]:
         return {(*block.activations, "linear")[0] for block in self._blocks[:-1]}
+
+    @property
+    def hidden_dropout(self) -> tuple[float, ...]:
+        """The rate of Dropout after each hidden layer; 0 where there is none."""
+        return tuple(block.dropout for block in self._blocks[:-1])
 
     @property
     def output(self) -> Block | None:
@@ -201,3 +210,9 @@ class Training(Learner):
             )
             for each in self.scorings
         ]
+
+    @property
+    def predictions(self) -> list[Score]:
+        """The scores that gave the student outputs: of `predict` or a call, not of `evaluate`."""
+        pairs = zip(self.scores, self.scorings, strict=True)
+        return [score for score, scoring in pairs if scoring.how != "evaluate"]

@@ -54,7 +54,7 @@ class Lab:
         return self._journal.given
 
     def row_id(self, values: Any) -> int:
-        """The id that one example has in `Score.ids` when a model is given exactly these values."""
+        """The id that an example has in `Score.ids` if a model is given exactly these values."""
         return int(self._journal.locator.find(np.asarray(values, np.float32).reshape(1, -1))[1][0])
 
     def trained(self, *datasets: str, used_in: str = "") -> Trained | None:
