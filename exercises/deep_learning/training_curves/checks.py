@@ -133,8 +133,8 @@ def test_losses(networks: Runs, bands: Bands) -> None:
             blocked("This needs 300 validated epochs with no Dropout.")
         lowest = figure("300 epochs: lowest validation loss", min(losses))
         last = figure("300 epochs: last validation loss", run.validation.loss)
-        rise = last / max(lowest, 1e-9)
-        expect(rise, "the last validation loss over the lowest").at_least(bands["rise"])
+        rise = last / max(lowest, 1e-9) - 1
+        expect(rise, "the validation loss's relative rise").at_least(bands["rise"])
 
 
 @check(

@@ -12,6 +12,7 @@ import zmq
 from ipykernel.iostream import IOPubThread, OutStream
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
+from keras.src.backend import config as keras_config
 from matplotlib_inline.backend_inline import configure_inline_support, flush_figures
 from traitlets.config import Config
 
@@ -52,7 +53,8 @@ def move_into(work: str) -> None:
     private = f"{work}/.home"
     os.makedirs(private, exist_ok=True)  # noqa: PTH103
     os.environ.update(HOME=private, TMPDIR=private, IPYTHONDIR=private, KERAS_HOME=private)
-    tempfile.tempdir = private
+    # Both were worked out in the warm parent.
+    tempfile.tempdir = keras_config._KERAS_DIR = private
 
 
 def prepare(

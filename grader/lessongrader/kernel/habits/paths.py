@@ -10,6 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from IPython.core import interactiveshell
 from numpy.lib import _datasource
 
 from lessongrader.evidence.records import Load
@@ -66,6 +67,7 @@ def install(journal: Journal) -> None:
             original(path, *args, **kwargs)
 
     builtins.open = io.open = opened
+    interactiveshell.io_open = opened  # type: ignore[attr-defined]  # under IPython's `open`
     os.stat, os.listdir = redirected(os.stat), redirected(os.listdir)
     os.chdir, os.mkdir = change_folder, make_folder
     _datasource.open = redirected(_datasource.open)  # NumPy's text readers open files by this
