@@ -7,8 +7,9 @@ from lessongrader.judge import charts
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.calls import Call, Calls
 from lessongrader.judge.compare import as_numbers, expect
+from lessongrader.judge.models import Estimator, Run
 from lessongrader.judge.plugin import check
-from lessongrader.judge.runs import Estimator, Run, Runs
+from lessongrader.judge.runs import Runs
 from lessongrader.judge.scores import Score, are_probabilities, same_rows, softmax
 from lessongrader.judge.shown import Shown
 from lessongrader.judge.verdict import (

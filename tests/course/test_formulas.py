@@ -38,7 +38,11 @@ def assert_close(found, expected, atol=1e-6):
         ("tanh", None, keras.ops.tanh),
         ("relu", None, keras.ops.relu),
         ("leaky_relu", None, lambda z: keras.ops.leaky_relu(z, 0.01)),
-        ("prelu", None, lambda z, a: keras.layers.PReLU(keras.initializers.Constant(a))(z[None])[0]),
+        (
+            "prelu",
+            None,
+            lambda z, a: keras.layers.PReLU(keras.initializers.Constant(a))(z[None])[0],
+        ),
         ("elu", None, keras.ops.elu),
         ("softmax", "last_axis_softmax", keras.ops.softmax),
     ],
@@ -99,10 +103,15 @@ def test_gradients_agree_with_finite_differences():
 )
 def test_optimisers_step_as_those_of_keras(name, optimizer):
     for given, expected in cases("optimizers", name, f"{name}_step"):
-        weights, theirs = keras.Variable(given["w"], dtype="float32"), optimizer(SimpleNamespace(**given))
+        weights, theirs = (
+            keras.Variable(given["w"], dtype="float32"),
+            optimizer(SimpleNamespace(**given)),
+        )
         theirs.build([weights])
         theirs.iterations.assign(given.get("t", 1) - 1)
-        memory = dict(zip([key for key in given if key in "vms"], theirs.variables[2:], strict=True))
+        memory = dict(
+            zip([key for key in given if key in "vms"], theirs.variables[2:], strict=True)
+        )
         for key, variable in memory.items():
             variable.assign(given[key])
         theirs.apply([tf.constant(given["g"], "float32")], [weights])

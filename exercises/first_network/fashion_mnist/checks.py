@@ -6,7 +6,6 @@ from lessongrader.checks import (
     Bands,
     Run,
     Runs,
-    Shown,
     avoid,
     blocked,
     charts,
@@ -92,17 +91,14 @@ def test_plotted(run: Run) -> None:
     why="Only images that played no part in training say how the model will do in use.",
     hint="Call model.evaluate() on the test images, and print the accuracy that it returns.",
 )
-def test_reported(run: Run, shown: Shown) -> None:
+def test_reported(run: Run) -> None:
     """The test set is scored, and its accuracy is shown."""
     avoid(run, "test-not-evaluated", "train-metric-reported")
     test = require(run.test, "The test set was never scored.")
-    accuracy, since = test.accuracy, run.site
-    by_keras = shown.lines_with(accuracy, since, slack=test.slack, progress=True)
     with part():
         remark(f"{len(test.ids):,} test images were scored.")
     with part():
-        is_shown = by_keras or shown.has(accuracy, since, test.slack)
-        require(is_shown, f"The test accuracy, {accuracy:.4f}, is never printed.", test.site)
+        run.require_reported()
 
 
 @check(

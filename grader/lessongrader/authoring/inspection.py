@@ -7,8 +7,9 @@ from lessongrader.evidence.records import Event, Load, Probe, Rows, Site, Unobse
 from lessongrader.intake.submission import Submission
 from lessongrader.judge import problems
 from lessongrader.judge.learners import Context
+from lessongrader.judge.models import Estimator, Run
 from lessongrader.judge.places import place
-from lessongrader.judge.runs import Estimator, Run, find_estimators, find_runs
+from lessongrader.judge.runs import find_estimators, find_runs
 from lessongrader.judge.scores import Score
 from lessongrader.report.text import plain
 from lessongrader.run.limits import Limits

@@ -8,7 +8,7 @@ import numpy as np
 
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.model import Evidence, task_key
-from lessongrader.evidence.records import Event, Rows, Site, Use
+from lessongrader.evidence.records import Event, Load, Rows, Site, Use
 from lessongrader.judge.scores import Ids, Score, share_in
 from lessongrader.judge.shown import Shown
 
@@ -35,6 +35,9 @@ class Context:
 
     def data(self, rows: Rows | None) -> DataSet | None:
         return self.datasets.get(rows.dataset or "") if rows else None
+
+    def was_loaded(self, dataset: str) -> bool:
+        return any(load.dataset == dataset for load in self.evidence.of(Load))
 
     def score(self, use: Use, site: Site, consistent: bool = True) -> Score:
         outputs = self.evidence.recomputed.get(task_key(use))

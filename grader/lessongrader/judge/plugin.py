@@ -21,7 +21,8 @@ from lessongrader.judge.bands import Bands
 from lessongrader.judge.calls import Calls
 from lessongrader.judge.findings import Kind
 from lessongrader.judge.learners import Context
-from lessongrader.judge.runs import Estimator, Runs, find_estimators, find_runs
+from lessongrader.judge.models import Estimator
+from lessongrader.judge.runs import Runs, find_estimators, find_runs
 from lessongrader.judge.shown import Shown
 from lessongrader.judge.verdict import Blocked, Sheet, Stop, Tally, Undecided
 from lessongrader.result.model import Outcome
