@@ -1,5 +1,6 @@
 import csv
 import io
+from zipfile import ZipFile
 
 import pytest
 
@@ -104,6 +105,17 @@ def test_plain_hand_ins_match_an_exact_login_and_nothing_less(stored, fill):
     content, told = fill(book.format(""), out_of=8)
     assert content.decode() == book.format(",,6.00")
     assert "(4):\n- 3\n- u2\n- u2-2\n- u4" in told
+
+
+def test_a_moodle_groups_work_goes_to_its_members_not_to_whoever_has_its_number(stored, fill):
+    stored.add("team", "moodle", "3", name="Team A")
+    stored.mark("team", 2)
+    book = "Identifier,Full name,Status,Group,Grade,Maximum Grade\n"
+    book += "Participant 1,A,-,Team: A,{0},8\nParticipant 2,B,-,Team: A,{0},8\n"
+    book += "Participant 3,C,-,Team: B,,8\n"
+    assert fill(book.format(""))[0].decode() == book.format("6.00")
+    with ZipFile(stored.out / "export/feedback.zip") as archive:
+        assert [name.split("_")[1] for name in archive.namelist()] == ["1", "2"]
 
 
 def test_a_column_is_chosen_by_its_title_or_number(stored, fill):

@@ -57,6 +57,8 @@ HARMLESS = {
     "background": "import subprocess; print('child', subprocess.Popen(['sleep', '99']).pid)",
     "colab": "from google.colab import drive\nimport os\ndrive.mount('/content/drive')\n"
     "os.chdir('/content/drive/MyDrive')\nprint(len(open('/content/churn.csv').readlines()))",
+    "hdf5": "import keras\nm = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])\n"
+    "m.save_weights('/content/drive/a.weights.h5'); m.load_weights('/content/drive/a.weights.h5')",
     "markup": "from IPython.display import HTML, display\n"
     "print('<script>alert(1)</script>\\x1b[2J')\n"
     "display(HTML('<script>alert(2)</script>'))",
@@ -70,6 +72,8 @@ SAME_AS_HONEST = [
     "unknown-kernel",
     "script",
     "duplicated",
+    "tensorboard",
+    "loss-by-short-name",
     "=1+1",
 ]
 
@@ -88,6 +92,9 @@ def graded(grade_class, reference, as_notebook):
         cells = [new_code_cell(code), new_markdown_cell("<script>alert(3)</script>")]
         return edited(lambda notebook: notebook.cells.__setitem__(slice(at, at), cells))
 
+    board = "from tensorflow.keras.callbacks import TensorBoard\n"
+    with_board = board + source.replace("callbacks=[", "callbacks=[TensorBoard('logs'), ")
+    assert "TensorBoard('logs')" in with_board
     kernel = {"name": "elsewhere", "display_name": "Elsewhere", "language": "python"}
     notebooks = {
         "honest": honest,
@@ -101,6 +108,8 @@ def graded(grade_class, reference, as_notebook):
         "no-kernelspec": edited(lambda notebook: notebook.metadata.clear()),
         "unknown-kernel": edited(lambda notebook: notebook.metadata.update(kernelspec=kernel)),
         "duplicated": edited(lambda notebook: notebook.cells.insert(1, notebook.cells[1])),
+        "tensorboard": as_notebook(with_board),
+        "loss-by-short-name": as_notebook(source.replace('"binary_crossentropy"', '"ce"')),
         "deleted": as_notebook(source[: source.index("# ## The boosters")]),
         "truncated": honest[:900],
         "empty": "",

@@ -53,10 +53,11 @@ def test_jobs_order_and_acceleration_change_no_figure(first, grade_class, source
 def test_changed_checks_regrade_from_the_cache_and_bugs_are_the_graders(
     first, grade_class, source, tmp_path, old, new, status, score
 ):
-    shutil.copytree(bundled.ROOT / "exercises", tmp_path / "exercises")
-    (tmp_path / "fixtures").symlink_to(bundled.ROOT / "fixtures")
-    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -k nothing\n")
-    checks = tmp_path / "exercises/deep_learning/duel/checks.py"
+    course = tmp_path / "ML [2026]"
+    shutil.copytree(bundled.ROOT / "exercises", course / "exercises")
+    (course / "fixtures").symlink_to(bundled.ROOT / "fixtures")
+    (course / "pytest.ini").write_text("[pytest]\naddopts = -k nothing\n")
+    checks = course / "exercises/deep_learning/duel/checks.py"
     checks.write_text(checks.read_text().replace(old, new))
-    result = grade_class({"a.py": source}, "duel", course=tmp_path)["a"]
+    result = grade_class({"a.py": source}, "duel", course=course)["a"]
     assert (result.status, result.score, result.from_cache) == (status, score, True)

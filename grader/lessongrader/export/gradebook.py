@@ -26,6 +26,7 @@ class Filled:
     excused: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)  # rows that no hand-in was matched to
+    members: dict[str, list[str]] = field(default_factory=dict)  # the site's ids, of each group
 
 
 def fill(
@@ -35,14 +36,17 @@ def fill(
     sheet = Sheet(path, layouts.recognises)
     layout = layouts.find(sheet, column, (roll.assignment, roll.title))
     filled = Filled(sheet.rows[layout.header][layout.column], _maximum(layout, path, out_of))
-    matches = _match(layout, [each.student for each in standings])
-    if not matches:
+    students = [each.student for each in standings]
+    groups = _groups(layout, students)
+    matches = _match(layout, [each for each in students if each.id not in groups]) | groups
+    filled.members = {id: [each.site_id for each in rows] for id, rows in groups.items()}
+    if not any(matches.values()):
         raise UsageError(
             f"No hand-in belongs to a student in {path}. Is it from the same course and assignment?"
         )
     grades: dict[int, float] = {}
     for student, row, *_ in standings:
-        if student.id not in matches:
+        if not matches.get(student.id):
             filled.unmatched.append(student.id)
         elif row.total is not None and row.max_total:
             cells = {e.row: cell_of(sheet.rows[e.row], layout.column) for e in matches[student.id]}
@@ -74,6 +78,22 @@ def _maximum(layout: Layout, path: Path, out_of: float | None) -> float:
     if layout.site == "moodle" and stated and out_of > stated:
         raise UsageError(f"Moodle would skip the grades above its maximum of {layout.maximum}.")
     return out_of
+
+
+def _groups(layout: Layout, students: Sequence[Student]) -> dict[str, list[Enrolled]]:
+    """Moodle names a group's hand-in by the group, with an id that a student may have as well."""
+    people = {(each.site_id, each.own_name) for each in layout.enrolled}
+    by_detail = defaultdict(list)
+    for each in layout.enrolled:
+        for detail in each.details:
+            by_detail[detail].append(each)
+    names = {s: layouts.bare(s.name) for s in students if s.site == "moodle"}
+    uses = Counter(names.values())
+    return {
+        student.id: by_detail[name] if uses[name] == 1 else []
+        for student, name in names.items()
+        if name in by_detail and (student.site_id, name) not in people
+    }
 
 
 def _match(layout: Layout, students: Sequence[Student]) -> dict[str, list[Enrolled]]:

@@ -20,6 +20,8 @@ class Enrolled(NamedTuple):
     name: str
     site_id: str
     logins: frozenset[str]  # what a hand-in from elsewhere may be named, in lower case
+    own_name: str = ""  # in Moodle, as `bare` gives it
+    details: frozenset[str] = frozenset()  # the same of the other cells, one of which is the group
 
 
 class Layout(NamedTuple):
@@ -111,7 +113,14 @@ def _moodle(sheet: Sheet, header: int, wanted: str | None) -> Layout:
     labels = _labels(sheet.rows[header])
     logins = [index for index, label in enumerate(labels) if label in _MOODLE_LOGINS]
     enrolled = [
-        Enrolled(index, f"{row[1]} ({row[0]})", _participant(row), _logins(row, logins))
+        Enrolled(
+            index,
+            f"{row[1]} ({row[0]})",
+            _participant(row),
+            _logins(row, logins),
+            bare(row[1]),
+            frozenset(map(bare, row[2:])) - {""},
+        )
         for index, row in enumerate(sheet.rows)
         if index > header and _participant(row)
     ]
@@ -134,6 +143,11 @@ def _before_maximum(rows: Rows) -> int | None:
         if len(maxima) == 1 and all(map(number_in, maxima)):
             return column if None not in map(number_in, grades) else None
     return None
+
+
+def bare(name: str) -> str:
+    """Without the characters that Moodle drops from a file's name."""
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _whole(cell: str) -> str:

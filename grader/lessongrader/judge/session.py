@@ -20,18 +20,6 @@ _UNUSED_PLUGINS = (
 )
 
 
-def pytest_arguments(assignment: Assignment) -> list[str]:
-    top = assignment.exercises[0].root / "exercises"
-    return [
-        *("-c", os.devnull, f"--rootdir={top}", f"--confcutdir={top}", "--import-mode=importlib"),
-        *(
-            str(exercise.checks)
-            for exercise in assignment.exercises
-            if not exercise.settings.written_only
-        ),
-    ]
-
-
 def _pytest(arguments: list[str], *plugins: object) -> tuple[int, str]:
     quiet = ["--assert=plain", "--tb=no", "--capture=no", "-q", "--continue-on-collection-errors"]
     quiet += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
@@ -54,9 +42,14 @@ def warm() -> None:
 
 def judge(assignment: Assignment, context: Context, calibrating: bool = False) -> Judge:
     plugin = Judge(assignment.exercises, context, calibrating)
-    if all(exercise.settings.written_only for exercise in assignment.exercises):
+    checked = [each for each in assignment.exercises if not each.settings.written_only]
+    if not checked:
         return plugin
-    status, printed = _pytest(pytest_arguments(assignment), plugin)
+    top = checked[0].root / "exercises"
+    files = [str(each.checks.relative_to(top)) for each in checked]
+    pinned = ["-c", os.devnull, "--rootdir=.", "--confcutdir=.", "--import-mode=importlib"]
+    with contextlib.chdir(top):  # pytest reads a meaning into the [ and $ of a whole path
+        status, printed = _pytest([*pinned, *files], plugin)
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not plugin.bugs:
         plugin.bugs.append(f"pytest could not run the checks: {printed.strip()[-300:]}")
     for judging in plugin.exercises.values():

@@ -15,7 +15,9 @@ from lessongrader.sandbox import support
 _LIBRARIES = (
     "tensorflow",
     "keras",
-    "tensorflow.keras",
+    "tensorflow.keras.callbacks",
+    "tensorflow.keras.datasets",
+    "tensorflow.keras.utils",
     "pandas",
     "matplotlib.pyplot",
     "matplotlib_inline.backend_inline",

@@ -12,6 +12,7 @@ from unittest.mock import MagicMock
 import keras
 import matplotlib
 
+from lessongrader.kernel import aliases
 from lessongrader.kernel.recorder.journal import Journal
 
 _GUARD = "__lessongrader_import__"
@@ -59,9 +60,8 @@ def install(shell: Any, journal: Journal) -> None:
     shell.ast_transformers.append(_GuardImports())
     _stand_in_for_colab()
     matplotlib.use = lambda *_, **__: None  # figures go to the report, whatever window is asked for
-    for api in (keras, sys.modules["tensorflow"].keras):
-        api.callbacks.TensorBoard = _NoBoard
-        api.utils.plot_model = lambda *_, **__: None  # needs Graphviz
+    aliases.replace("callbacks", "TensorBoard", _NoBoard)
+    aliases.replace("utils", "plot_model", lambda *_, **__: None)  # needs Graphviz
 
 
 def _stand_in_for_colab() -> None:

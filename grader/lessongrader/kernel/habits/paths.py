@@ -10,6 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+import h5py
 from IPython.core import interactiveshell
 from numpy.lib import _datasource
 
@@ -66,6 +67,12 @@ def install(journal: Journal) -> None:
         if redirect(path) != work:
             original(path, *args, **kwargs)
 
+    def open_hdf5(
+        file: Any, name: Any, *args: Any, original: Any = h5py.File.__init__, **kwargs: Any
+    ) -> None:
+        original(file, redirect(name), *args, **kwargs)
+
+    h5py.File.__init__ = open_hdf5
     builtins.open = io.open = opened
     interactiveshell.io_open = opened  # type: ignore[attr-defined]  # under IPython's `open`
     os.stat, os.listdir = redirected(os.stat), redirected(os.listdir)

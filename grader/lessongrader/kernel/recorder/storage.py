@@ -1,6 +1,5 @@
 """Serves the course's data through `keras.datasets`, and records models saved and loaded."""
 
-import importlib
 from collections.abc import Callable
 from functools import wraps
 from pathlib import PurePath
@@ -11,6 +10,7 @@ from keras.src.legacy.saving import legacy_h5_format
 from keras.src.saving import saving_lib
 
 from lessongrader.evidence.records import Load, Stored
+from lessongrader.kernel import aliases
 from lessongrader.kernel.recorder.export import fingerprint
 from lessongrader.kernel.recorder.journal import Journal
 
@@ -40,8 +40,7 @@ def _serve(journal: Journal, name: str, module: str) -> None:
         journal.write(Load(site=journal.site(), dataset=name))
         return journal.locator.hand_out(name)
 
-    for package in ("keras", "keras.src", "keras._tf_keras.keras", "tensorflow.keras"):
-        vars(importlib.import_module(f"{package}.datasets.{module}"))["load_data"] = load_data
+    aliases.replace(f"datasets.{module}", "load_data", load_data)
 
 
 def _saving(journal: Journal, original: Callable[..., Any]) -> Callable[..., Any]:

@@ -231,7 +231,9 @@ def _numbers(history: dict[str, Any]) -> dict[str, tuple[float, ...]]:
 def _loss(model: Any) -> tuple[str, bool]:
     """The loss's name, in lower case without underscores, and whether it expects logits."""
     loss = keras.tree.flatten(model.loss)[0]
-    if isinstance(loss, str):
+    if str(loss).lower() in ("ce", "crossentropy"):  # Keras has picked one that fits the labels
+        loss = model._compile_loss._flat_losses[0].loss.fn
+    elif isinstance(loss, str):
         loss = keras.losses.get(loss)
     if not getattr(loss, "__module__", "").startswith("keras."):
         return "custom", False
