@@ -30,7 +30,7 @@ class StoredClass:
             CheckResult(id="duel/a", title="A", outcome="passed", points=4, max_points=4, **common),
             CheckResult(id="duel/b", title="B", outcome=second, points=0, max_points=2, **common),
         )
-        passages = [Prose(text=text, kind="markdown") for text in ("The task.", answer)]
+        passages = [Prose(text=answer, kind="markdown")]
         written = Answer(question="Who wins?", max_points=2, rubric=["Decides"], passages=passages)
         exercise = ExerciseResult(name="duel", title="Duel", score=4, max_score=6, answer=written)
         usual = {"status": "graded", "score": 4, "checks": checks, "exercises": [exercise]}
@@ -43,7 +43,7 @@ class StoredClass:
             **usual | fields,
         )
         folder.write_result(folder.of_student(self.out, id), result)
-        question = records.Question(title="Duel", task="The task.", model_answer="The model's.")
+        question = records.Question(title="Duel", model_answer="The model's.")
         roll = records.Roll(
             assignment="duel",
             title="The duel",

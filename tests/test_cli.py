@@ -53,6 +53,15 @@ def test_grade_writes_the_contract_and_holds_to_a_minimum(cli, tmp_path):
     assert (result["errors"][0]["cell"], result["errors"][0]["line"]) == (1, 2)
 
 
+def test_the_last_results_are_not_taken_for_a_hand_in(cli, tmp_path):
+    (tmp_path / "graded/students/ann").mkdir(parents=True)
+    (tmp_path / "graded/students/ann/report.html").touch()
+    (tmp_path / "ann.pdf").touch()
+    assert cli("batch", ".", "--assignment", "duel", cwd=tmp_path).returncode == 0
+    rows = (tmp_path / "graded/grades.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[0] for row in rows] == ["ann"]
+
+
 def test_demo_grades_the_sample_class(cli, tmp_path):
     done = cli("demo", cwd=tmp_path)
     out = tmp_path / "lessongrader-demo"

@@ -4,6 +4,7 @@ from typing import Literal
 
 Device = Literal["cpu", "gpu"]
 DeviceChoice = Literal["auto", "cpu", "gpu"]
+Reveal = Literal["after_published", "after_due_date"]  # when Gradescope shows hidden points
 
 CELL_SECONDS = 600.0
 MEMORY_MB = 4096

@@ -7,6 +7,12 @@ class LessongraderError(Exception):
     exit_code = 4
 
 
+class ShortfallError(LessongraderError):
+    """A reference did not get full marks."""
+
+    exit_code = 1
+
+
 class UsageError(LessongraderError):
     """The call is wrong: a missing path, an unknown assignment, a host that cannot confine."""
 

@@ -83,7 +83,7 @@ def test_independent_files_all_run(pack, build):
         (2, "b = 1"),
         (3, "c = 1 # why"),
     ]
-    assert [(p.name, p.first_cell) for p in work.parts] == [("ex2/a.ipynb", 1), ("ex10/a.ipynb", 3)]
+    assert "ex2/a.ipynb (from cell 1), ex10/a.ipynb (from cell 3)" in work.notes[0]
     assert [passage.cell for passage in work.passages] == [3]
     assert set(work.side_files) == {"a.csv", "c.csv"}
     assert "ex10/a.ipynb (from cell 3)" in work.notes[0]

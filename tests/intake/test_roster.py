@@ -30,7 +30,7 @@ def test_plain_class_drops_nobody(pack):
     assert "empty" in refusal(found.pop("s4"))
     assert "PDF" in refusal(found.pop("s5"))
     assert set(found) == {"=1+1", "S1", "s1-2", "s1-3", "s.2", "a_b", "_nul", "学生", "s3"}
-    assert (found["=1+1"].site, found["=1+1"].size) == ("plain", len(CODE))
+    assert (found["=1+1"].site, [e.size for e in found["=1+1"].entries]) == ("plain", [len(CODE)])
     for hand_in in found.values():
         work = read_hand_in(HandIn.model_validate_json(hand_in.model_dump_json()))
         assert (work.steps[0].source, work.side_files) == (CODE, {})

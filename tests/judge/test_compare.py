@@ -51,6 +51,13 @@ def test_a_mismatch_names_the_first_thing_that_is_wrong(measured, expected, said
     assert np.allclose(caught.value.expected[0], expected, atol=1e-4)
 
 
+def test_a_failed_assert_costs_only_its_own_part(tally):
+    for value in (1, 2):
+        with verdict.part():
+            assert value == 2
+    assert (tally.parts, len(tally.stops)) == (2, 1)
+
+
 def test_a_match_is_recorded_with_its_bounds(tally):
     expect(0.504, "it").close_to(0.5, atol=0.01, rtol=0)
     (seen,) = tally.measurements

@@ -3,6 +3,7 @@
 import pytest
 
 from lessongrader.course.catalog import Course
+from lessongrader.course.starter import starter_notebook
 
 LESSONS = ["deep-learning", "first-network"]
 BLUFF = """
@@ -20,8 +21,12 @@ def lost(result):
 
 @pytest.fixture(scope="module", params=LESSONS)
 def lesson(request, grade_class, reference, as_notebook):
-    joined = "\n".join(reference(each.name) for each in Course().lessons[request.param])
-    files = {"joined.ipynb": as_notebook(joined), "idle.py": "import keras\n", "bluff.py": BLUFF}
+    exercises = Course().lessons[request.param]
+    files = {
+        "joined.ipynb": as_notebook("\n".join(reference(each.name) for each in exercises)),
+        "idle.ipynb": starter_notebook(exercises),
+        "bluff.py": BLUFF,
+    }
     return grade_class(files, request.param), grade_class.out
 
 
@@ -37,6 +42,10 @@ def test_each_exercise_is_shown_its_own_answer(lesson):
         source = Course().exercises[exercise.name].reference.read_text()
         opening = source.split("## Answer\n#\n# ")[1][:40]
         assert any(opening in passage.text for passage in exercise.answer.passages)
+
+
+def test_a_starters_own_text_is_no_answer(lesson):
+    assert [each.answer.passages for each in lesson[0]["idle"].exercises] == [(), (), ()]
 
 
 @pytest.mark.parametrize("student", ["idle", "bluff"])

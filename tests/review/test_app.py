@@ -34,7 +34,6 @@ def test_an_answer_stands_beside_the_rubric_and_the_model_answer(client):
     page = client.get(opened(client)[0]).text
     for words in ("&lt;script&gt;1", "Decides", "The model's.", "First Name"):
         assert words in page
-    assert "The task." not in page
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,9 @@ from lessongrader.checks import (
     Runs,
     Series,
     avoid,
-    blocked,
     charts,
     check,
     draw,
-    expect,
     fail,
     figure,
     part,
@@ -72,7 +70,6 @@ def test_trained(run: Run, runs: Runs, bands: Bands) -> None:
 )
 def test_network(run: Run) -> None:
     """Its hidden layers have 256, 128 and 64 units."""
-    avoid(run, "wrong-output-layer", "logits-confused")
     run.require_recipe(*HIDDEN)
     remark(f"{run.shape}, {run.parameters:,} parameters.")
 
@@ -110,7 +107,7 @@ def test_early_stopping(run: Run) -> None:
 @check(points=1, after=test_trained, why="Weights start small, and suit inputs of about size 1.")
 def test_scaled(run: Run) -> None:
     """The pixels are scaled, alike for training and test."""
-    avoid(run, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
+    run.require_scaled()
 
 
 @check(
@@ -132,6 +129,4 @@ def test_reported(run: Run) -> None:
 )
 def test_accuracy(run: Run, bands: Bands) -> None:
     """Test accuracy is that of a correct solution."""
-    avoid(run, "test-in-training")
-    test = run.test or blocked("This needs a score on the test set.")
-    expect(figure("test accuracy", test.accuracy), "test accuracy").at_least(bands["test accuracy"])
+    run.require_accuracy(bands["test accuracy"])

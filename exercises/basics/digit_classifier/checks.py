@@ -12,7 +12,6 @@ from lessongrader.checks import (
     Score,
     Shown,
     avoid,
-    blocked,
     charts,
     check,
     draw,
@@ -80,7 +79,6 @@ def test_trained(run: Run, bands: Bands) -> None:
 )
 def test_network(run: Run) -> None:
     """It is Dense 784-128-64-10."""
-    avoid(run, "wrong-output-layer", "logits-confused")
     run.require_recipe(*HIDDEN)
     remark(f"{run.shape}, {run.parameters:,} parameters.")
 
@@ -88,7 +86,7 @@ def test_network(run: Run) -> None:
 @check(points=1, after=test_trained, why="Weights start small, and suit inputs of about size 1.")
 def test_scaled(run: Run) -> None:
     """The pixels are scaled, alike for training and test."""
-    avoid(run, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
+    run.require_scaled()
 
 
 @check(points=1, after=test_trained, why="Validation guides training, so that the test need not.")
@@ -117,10 +115,9 @@ def test_reported(run: Run) -> None:
 )
 def test_accuracy(run: Run, bands: Bands) -> None:
     """Test accuracy is that of a correct solution."""
-    avoid(run, "test-in-training")
-    test = run.test or blocked("This needs a score on the test set.")
-    draw(charts.confusion(test, "Which digits are taken for which"))
-    expect(figure("test accuracy", test.accuracy), "test accuracy").at_least(bands["test accuracy"])
+    if test := run.test or run.on_test_split:
+        draw(charts.confusion(test, "Which digits are taken for which"))
+    run.require_accuracy(bands["test accuracy"])
 
 
 @check(

@@ -84,7 +84,7 @@ def test_scaled(networks: Runs) -> None:
     """Both train on features scaled with the training rows alone."""
     for pick in (example, plain):
         with part():
-            avoid(pick(networks), "unscaled-input", "scaler-fit-on-test", "test-scaled-differently")
+            pick(networks).require_scaled()
 
 
 @check(points=1, why="Only rows that are not trained on can show overfitting.")

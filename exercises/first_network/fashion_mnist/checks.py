@@ -7,12 +7,9 @@ from lessongrader.checks import (
     Run,
     Runs,
     avoid,
-    blocked,
     charts,
     check,
     draw,
-    expect,
-    figure,
     part,
     remark,
     require,
@@ -51,7 +48,6 @@ def test_trained(run: Run, bands: Bands) -> None:
 )
 def test_network(run: Run) -> None:
     """It is the lesson's network, 784-128-64-10."""
-    avoid(run, "wrong-output-layer", "logits-confused")
     run.require_recipe(*HIDDEN)
     remark(f"{run.shape}, {run.parameters:,} parameters.")
 
@@ -59,7 +55,7 @@ def test_network(run: Run) -> None:
 @check(points=1, after=test_trained, why="Weights start small, and suit inputs of about size 1.")
 def test_scaled(run: Run) -> None:
     """The pixels are scaled, alike for training and test."""
-    avoid(run, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
+    run.require_scaled()
 
 
 @check(points=1, after=test_trained, why="Validation guides training, so that the test need not.")
@@ -109,11 +105,9 @@ def test_reported(run: Run) -> None:
 )
 def test_accuracy(run: Run, bands: Bands) -> None:
     """Test accuracy is that of a correct solution."""
-    avoid(run, "test-in-training")
-    test = run.test or run.on_test_split or blocked("This needs a score on the test set.")
-    accuracy = figure("test accuracy", test.accuracy)
-    draw(charts.confusion(test, "Which garments are taken for which"))
-    expect(accuracy, "test accuracy").at_least(bands["test accuracy"])
+    if test := run.test or run.on_test_split:
+        draw(charts.confusion(test, "Which garments are taken for which"))
+    run.require_accuracy(bands["test accuracy"])
 
 
 @check(

@@ -68,9 +68,7 @@ def test_scaled(runs: Runs) -> None:
     """The pixels are scaled."""
     for name in SIZES:
         with part():
-            avoid(
-                sized(runs, name), "unscaled-input", "test-scaled-differently", "scaler-fit-on-test"
-            )
+            sized(runs, name).require_scaled()
 
 
 @check(

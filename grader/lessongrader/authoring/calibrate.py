@@ -1,5 +1,6 @@
 """Derives an exercise's bands from real runs of its reference and of legitimate variants."""
 
+import ast
 import json
 import random
 import re
@@ -16,7 +17,7 @@ from lessongrader.authoring.samples import hand_in
 from lessongrader.course.bands import Band, Calibration, Envelope
 from lessongrader.course.catalog import Exercise
 from lessongrader.defaults import Device
-from lessongrader.errors import LessongraderError, UsageError
+from lessongrader.errors import ShortfallError, UsageError
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Progress
@@ -104,12 +105,19 @@ def _calibration(replies: Sequence[Reply], device: Device) -> Calibration:
     )
 
 
+def _uses_bands(exercise: Exercise) -> bool:
+    """Whether a check, or a fixture that it could use, asks for the fixture `bands`."""
+    files = (exercise.checks, *(at / "conftest.py" for at in exercise.checks.parents[:3]))
+    nodes = (node for f in files if f.exists() for node in ast.walk(ast.parse(f.read_bytes())))
+    asks = any(isinstance(node, ast.arg) and node.arg == "bands" for node in nodes)
+    return asks and not exercise.settings.written_only
+
+
 def calibrate(
     grader: Grader, exercises: Sequence[Exercise], runs: int, progress: Progress
 ) -> dict[Exercise, Calibration]:
     """Writes each exercise's `bands.json`. Exercises whose checks use no band are left out."""
-    exercises = [each for each in exercises if not each.settings.written_only]
-    exercises = [each for each in exercises if "bands[" in each.checks.read_text(encoding="utf-8")]
+    exercises = list(filter(_uses_bands, exercises))
     replies: dict[str, list[Reply]] = defaultdict(list)
     with scratch_folder() as where:
         jobs = [
@@ -126,7 +134,7 @@ def calibrate(
                     f"{c.id}: {c.message}" for c in result.checks if c.outcome is not Outcome.PASSED
                 ]
                 causes = [*(error.message for error in result.errors), *lost]
-                raise LessongraderError(
+                raise ShortfallError(
                     f"The reference of {job.assignment} fails with {job.hand_in.id}: {causes[0]}"
                 )
             replies[job.assignment].append(reply)

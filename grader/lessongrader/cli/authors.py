@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lessongrader import defaults
 from lessongrader.cli import options as o
 from lessongrader.cli.progress import progress_bar
-from lessongrader.errors import LessongraderError, UsageError
+from lessongrader.errors import ShortfallError, UsageError
 
 if TYPE_CHECKING:
     from lessongrader.course.catalog import Course, Exercise
@@ -53,6 +54,8 @@ def inspect(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Store it all, for `pytest --evidence`.")
     ] = None,
+    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
+    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
     no_cache: o.NoCache = False,
     unconfined: o.Unconfined = False,
     course: o.CourseFolder = None,
@@ -67,7 +70,14 @@ def inspect(
 
     if save and (save.suffix != ".json" or not save.parent.is_dir()):
         raise UsageError(f"--save takes a .json file in a folder that exists, not {save}.")
-    grader = Grader(Options(cache=not no_cache, confine=not unconfined, course=course), path)
+    options = Options(
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        cache=not no_cache,
+        confine=not unconfined,
+        course=course,
+    )
+    grader = Grader(options, path)
     with progress_bar("Running"):
         submission, evidence = record(grader, path, grader.course.assignment(assignment))
     if save:
@@ -81,6 +91,8 @@ def reference(
     name: Annotated[str, typer.Argument(help="A lesson or an exercise; see `list`.")],
     out: o.Out = Path("answer-keys"),
     jobs: o.Jobs = None,
+    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
+    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
     unconfined: o.Unconfined = False,
     course: o.CourseFolder = None,
     device: o.Device = "auto",
@@ -89,14 +101,22 @@ def reference(
     from lessongrader.authoring.answer_key import write_answer_key
     from lessongrader.pipeline.grading import Grader, Options
 
-    options = Options(cache=False, confine=not unconfined, jobs=jobs, course=course, device=device)
+    options = Options(
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        cache=False,
+        confine=not unconfined,
+        jobs=jobs,
+        course=course,
+        device=device,
+    )
     grader = Grader(options, out)
     assignment = grader.course.assignment(name)
     with progress_bar("Training") as progress:
         page, solutions = write_answer_key(grader, assignment, out, progress)
     typer.echo(f"Answer key: {page.resolve()}")
     if lacking := [each.result.assignment for each in solutions if not each.has_full_marks]:
-        raise LessongraderError(f"The reference lacks full marks in {', '.join(lacking)}.")
+        raise ShortfallError(f"The reference lacks full marks in {', '.join(lacking)}.")
 
 
 @app.command()
@@ -104,6 +124,9 @@ def calibrate(
     names: Names = None,
     runs: Annotated[int, typer.Option(min=5, help="Runs of the reference for each exercise.")] = 30,
     jobs: o.Jobs = None,
+    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
+    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
+    unconfined: o.Unconfined = False,
     course: o.CourseFolder = None,
     device: o.Device = "cpu",
 ) -> None:
@@ -111,7 +134,15 @@ def calibrate(
     from lessongrader.authoring.calibrate import calibrate
     from lessongrader.pipeline.grading import Grader, Options
 
-    grader = Grader(Options(jobs=jobs, course=course, device=device))
+    options = Options(
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        confine=not unconfined,
+        jobs=jobs,
+        course=course,
+        device=device,
+    )
+    grader = Grader(options)
     with progress_bar("Calibrating") as progress:
         found = calibrate(grader, _exercises(grader.course, names), runs, progress)
     for exercise, calibration in found.items():
@@ -127,7 +158,10 @@ def verify(
         int, typer.Option(min=0, max=999, help="Also run the reference on this many unseen seeds.")
     ] = 0,
     jobs: o.Jobs = None,
+    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
+    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
     no_cache: o.NoCache = False,
+    unconfined: o.Unconfined = False,
     course: o.CourseFolder = None,
     device: o.Device = "cpu",
 ) -> None:
@@ -135,7 +169,16 @@ def verify(
     from lessongrader.authoring.verify import verify
     from lessongrader.pipeline.grading import Grader, Options
 
-    grader = Grader(Options(jobs=jobs, cache=not no_cache, course=course, device=device))
+    options = Options(
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        cache=not no_cache,
+        confine=not unconfined,
+        jobs=jobs,
+        course=course,
+        device=device,
+    )
+    grader = Grader(options)
     with progress_bar("Verifying") as progress:
         report = verify(grader, _exercises(grader.course, names), seeds, progress)
     for exercise, found in report.items():

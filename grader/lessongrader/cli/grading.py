@@ -54,11 +54,11 @@ def grade(
 
     least = Threshold.parse(min_score)
     options = lessongrader.Options(
-        time_limit,
-        memory_limit,
-        not no_cache,
-        not no_accelerate,
-        not unconfined,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        cache=not no_cache,
+        accelerate=not no_accelerate,
+        confine=not unconfined,
         course=course,
         device=device,
     )
@@ -88,13 +88,13 @@ def batch(
 ) -> None:
     """Grade a class: DIR/grades.csv, DIR/index.html and DIR/students/."""
     options = lessongrader.Options(
-        time_limit,
-        memory_limit,
-        not no_cache,
-        not no_accelerate,
-        not unconfined,
-        jobs,
-        course,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        cache=not no_cache,
+        accelerate=not no_accelerate,
+        confine=not unconfined,
+        jobs=jobs,
+        course=course,
         device=device,
         cluster=cluster,
     )

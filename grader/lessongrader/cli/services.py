@@ -25,11 +25,6 @@ class Occasion(StrEnum):
     CLASSROOM50 = "classroom50"
 
 
-class Reveal(StrEnum):
-    AFTER_PUBLISHED = "after_published"
-    AFTER_DUE_DATE = "after_due_date"
-
-
 @app.command()
 def pack(
     name: Annotated[str, typer.Argument(help="A lesson or an exercise; see `list`.")],
@@ -43,26 +38,25 @@ def pack(
         int, typer.Option(min=1, max=40, help="The time-out that you set on Gradescope.")
     ] = 10,
     reveal: Annotated[
-        Reveal, typer.Option(help="When Gradescope shows hidden checks' points.")
-    ] = Reveal.AFTER_PUBLISHED,
+        defaults.Reveal, typer.Option(help="When Gradescope shows hidden checks' points.")
+    ] = "after_published",
     course: o.CourseFolder = None,
 ) -> None:
     """Build the students' bundle and a Gradescope zip."""
     from lessongrader.course.bundle import Bundle
     from lessongrader.course.catalog import Course
     from lessongrader.delivery import gradescope, packing
-    from lessongrader.errors import UsageError
     from lessongrader.report.wording import counted
+    from lessongrader.run.limits import Limits
 
-    if not 0 < time_limit < float("inf") or memory_limit <= 0:
-        raise UsageError("The time limit and the memory limit must be above 0.")
+    Limits.asked(time_limit, memory_limit)
     bundle = Bundle(
         assignment=name,
         min_score=min_score,
         time_limit=time_limit,
         memory_limit=memory_limit,
         gradescope_seconds=60 * gradescope_minutes,
-        reveal=reveal.value,
+        reveal=reveal,
     )
     packed = packing.pack(Course(course), bundle, out)
     hidden = counted(packed.hidden_checks, "hidden check")

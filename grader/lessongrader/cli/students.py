@@ -56,7 +56,12 @@ def check(
     from lessongrader.selfcheck.terminal import results
 
     bundle = (None if course else Bundle.installed()) or Bundle(assignment="")
-    options = Options(bundle.time_limit, bundle.memory_limit, not no_cache, course=course)
+    options = Options(
+        time_limit=bundle.time_limit,
+        memory_limit=bundle.memory_limit,
+        cache=not no_cache,
+        course=course,
+    )
     report = (out / "report.html").resolve()
     with closing(results(path, assignment, out, options, watch)) as checked:
         with progress_bar("Checking"):

@@ -1,6 +1,6 @@
 """The instructor's settings, which `pack` stores in a bundle beside the course."""
 
-from typing import Literal
+from pathlib import Path
 
 from lessongrader import bundled, defaults
 from lessongrader.value import Value
@@ -14,13 +14,13 @@ class Bundle(Value):
     time_limit: float = defaults.CELL_SECONDS
     memory_limit: int = defaults.MEMORY_MB
     gradescope_seconds: float = 600  # the platform's own time-out
-    reveal: Literal["after_due_date", "after_published"] = "after_published"
+    reveal: defaults.Reveal = "after_published"
     hidden_points: float = 0  # of the checks that this bundle lacks
 
     @classmethod
-    def installed(cls) -> "Bundle | None":
+    def installed(cls, root: Path = bundled.ROOT) -> "Bundle | None":
         """Only ever the installation's own: a file in a student's folder decides nothing."""
-        path = bundled.ROOT / FILE
+        path = root / FILE
         return cls.model_validate_json(path.read_bytes()) if path.exists() else None
 
     @property

@@ -74,7 +74,7 @@ class Exercise:
 
     @property
     def samples(self) -> Path:
-        """Holds `valid/` and `wrong.toml`, which `verify` grades."""
+        """Holds `valid/` and `edits.toml`, which `verify` grades."""
         return self._under("fixtures/submissions")
 
     @cached_property
@@ -129,6 +129,16 @@ class Assignment:
     @property
     def datasets(self) -> list[str]:
         return sorted({name for each in self.exercises for name in each.settings.datasets})
+
+    @property
+    def probes(self) -> dict[str, str]:
+        """Their source, by exercise."""
+        return {each.name: each.probes for each in self.exercises if each.probes}
+
+    @property
+    def file_stem(self) -> str:
+        """Of a starter. With a hyphen in its name, a script could not be imported."""
+        return _folder_name(self.name)
 
     def files(self, datasets: Mapping[str, DataSpec]) -> dict[str, bytes]:
         """What a submission finds in its working directory."""

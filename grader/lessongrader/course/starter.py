@@ -27,6 +27,10 @@ def _cells(exercises: Sequence[Exercise], course: Path | None) -> list[Cell]:
     return [*cells, ("code", "lessongrader.feedback()")]
 
 
+def starter_prose(exercises: Sequence[Exercise]) -> str:
+    return "\n".join(text for kind, text in _cells(exercises, None) if kind == "markdown")
+
+
 def _markdown(text: str) -> str:
     return "# %% [markdown]\n" + "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines())
 

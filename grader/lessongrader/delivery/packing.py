@@ -51,9 +51,7 @@ def pack(course: Course, bundle: Bundle, out: Path) -> Packed:
     student.mkdir(parents=True, exist_ok=True)
     files = _installable(lacking, stripped) | assignment.files(course.datasets)
     files["action.yml"] = scripts.render("action.yml")
-    files[f"{assignment.name.replace('-', '_')}.ipynb"] = starter_notebook(
-        assignment.exercises
-    ).encode()
+    files[f"{assignment.file_stem}.ipynb"] = starter_notebook(assignment.exercises).encode()
     place(student, files)
 
     everything = _installable(bundle, sources | data | _references(course, assignment))

@@ -8,7 +8,6 @@ from pathlib import Path
 from lessongrader import bundled
 from lessongrader.course.bundle import Bundle
 from lessongrader.errors import UsageError
-from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Options, grade
 from lessongrader.result.model import Result
 from lessongrader.sandbox import support
@@ -27,7 +26,12 @@ def graded(
     bundle: Bundle, path: Path, out: Path, private: Iterable[Path] = (), wall_clock: bool = False
 ) -> Result:
     """Under Landlock, or else as a user who can enter neither the course nor what is `private`."""
-    options = Options(bundle.time_limit, bundle.memory_limit, cache=False, wall_clock=wall_clock)
+    options = Options(
+        time_limit=bundle.time_limit,
+        memory_limit=bundle.memory_limit,
+        cache=False,
+        wall_clock=wall_clock,
+    )
     if obstacle := support.obstacle():
         if not hasattr(os, "geteuid") or os.geteuid() != 0:
             raise UsageError(
@@ -37,8 +41,4 @@ def graded(
         for each in (bundled.ROOT, *private):
             each.chmod(each.stat().st_mode & 0o700)
         options = replace(options, confine=False, user=_NOBODY)
-    result = grade(path, bundle.assignment, out, options)
-    if bundle.notes:
-        result = result.model_copy(update={"notes": (*result.notes, *bundle.notes)})
-        folder.write_result(out, result)
-    return result
+    return grade(path, bundle.assignment, out, options)

@@ -19,6 +19,7 @@ from lessongrader.course.catalog import Course, Exercise
 from lessongrader.errors import LessongraderError
 from lessongrader.pipeline.grading import Options, grade
 from lessongrader.run.scratch import scratch_folder
+from lessongrader.sandbox import support
 
 _VARIABLE = "LESSONGRADER_DOCTOR_SECRET"
 
@@ -62,6 +63,8 @@ def _targets(folder: Path, exercise: Exercise) -> Iterator[dict[str, Any]]:
 
 
 def examine(course: Path | None = None, confine: bool = True) -> Examination:
+    if confine and (obstacle := support.obstacle()):
+        raise LessongraderError(f"Student code cannot be confined here: {obstacle}.")
     exercise = next(iter(Course(course).exercises.values()))
     with scratch_folder() as folder, _targets(folder, exercise) as targets:
         hand_in = folder / "hand-in"

@@ -67,7 +67,6 @@ class Network(Measured):
     layers: tuple[Layer, ...]
     parameters: Count
     trainable_parameters: Count = 0
-    output_width: Count | None = None
     seen: Spread | None = None  # the inputs of the first layer that learns
     seen_scaling: Scaling | None = None
 

@@ -24,7 +24,7 @@ def export(
     out: Path, book: Path | None = None, column: str | None = None, out_of: float | None = None
 ) -> Exported:
     records.read_roll(out)  # before the lock, which would create a mistyped folder
-    target = out / "export"
+    target = out / folder.EXPORT
     with folder.locked(out):
         standings = Publisher(out).publish()
         roll = records.read_roll(out)

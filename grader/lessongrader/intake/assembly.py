@@ -1,9 +1,10 @@
 """Builds one submission from the programs chosen and the files around them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from pathlib import PurePosixPath
 
-from lessongrader.intake.submission import Cell, Part, Passage, Step, Submission
+from lessongrader.intake.submission import Cell, Passage, Step, Submission
 from lessongrader.intake.text import listed
 from lessongrader.intake.tree import Tree
 
@@ -28,8 +29,9 @@ def assemble(
             notes.append(f"Not run (its side files clash with another's): {program.name}.")
     notes += _add_outlying(side, others, [_folder(program.name) for program in programs])
     submission = _joined(taken)
-    if submission.parts:
-        starts = [f"{part.name} (from cell {part.first_cell})" for part in submission.parts]
+    if len(taken) > 1:
+        firsts = accumulate((len(program.cells) for program in taken), initial=1)
+        starts = [f"{p.name} (from cell {at})" for p, at in zip(taken, firsts, strict=False)]
         notes.insert(0, f"Ran these files in turn, as one: {listed(starts)}.")
     elif any(note.startswith("Not run") for note in notes):
         notes.insert(0, f"Ran {taken[0].name}.")
@@ -67,15 +69,12 @@ def _joined(programs: Sequence[Submission]) -> Submission:
     cells: list[Cell] = []
     steps: list[Step] = []
     passages: list[Passage] = []
-    parts: list[Part] = []
     for program in programs:
         before = len(cells)
-        parts.append(Part(name=program.name, first_cell=before + 1))
         cells += [c.model_copy(update={"number": c.number + before}) for c in program.cells]
         steps += [s.model_copy(update={"cell": s.cell + before}) for s in program.steps]
         passages += [p.model_copy(update={"cell": p.cell + before}) for p in program.passages]
-    several = len(programs) > 1
-    if several:
+    if len(programs) > 1:
         # Execution counts from different kernels say nothing about each other.
         steps = [step.model_copy(update={"saved_order": None}) for step in steps]
     return Submission(
@@ -85,5 +84,4 @@ def _joined(programs: Sequence[Submission]) -> Submission:
         steps=tuple(steps),
         passages=tuple(passages),
         side_files={},
-        parts=tuple(parts) if several else (),
     )

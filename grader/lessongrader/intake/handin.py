@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -31,19 +32,14 @@ class HandIn(Value):
     notes: tuple[str, ...] = ()
     problem: str | None = None  # why it is ungradable, where the listing already shows that
 
-    @property
-    def size(self) -> int:
-        """Bytes handed in, less litter. A zip counts as it is, not unpacked."""
-        return sum(entry.size for entry in self.entries)
-
     @classmethod
-    def of(cls, path: Path) -> "HandIn":
+    def of(cls, path: Path, without: Collection[str] = ()) -> "HandIn":
         """One file, zip or folder. A file's neighbours are not part of it."""
         if not os.path.lexists(path):
             raise UsageError(f"There is no file or folder {printable(str(path))}.")
         # Unlike resolve(), this names "." without following a link at the end of the path.
         location = os.path.abspath(path)  # noqa: PTH100
-        return cls.plain(list(islice(walk(location, ()), limits.FILES + 2)))
+        return cls.plain(list(islice(walk(location, (), without), limits.FILES + 2)))
 
     @classmethod
     def plain(cls, entries: list[Entry]) -> "HandIn":

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -37,25 +37,26 @@ class Entry(Value):
         return self.model_copy(update={"parts": parts})
 
 
-def list_folder(folder: Path) -> list[Entry]:
+def list_folder(folder: Path, without: Collection[str] = ()) -> list[Entry]:
     """Everything below the folder. One child's excess is cut off, and refused when it is read."""
     entries: list[Entry] = []
-    for child in _children(os.fspath(folder)):
+    for child in _children(os.fspath(folder), without):
         end = len(entries) + limits.FILES + 2
-        for entry in walk(child, ()):
+        for entry in walk(child, (), without):
             entries.append(entry)
             if len(entries) >= end:
                 break
     return entries
 
 
-def walk(path: str, parent: tuple[str, ...]) -> Iterator[Entry]:
-    """The thing at `path`, and then whatever is inside it."""
+def walk(path: str, parent: tuple[str, ...], without: Collection[str]) -> Iterator[Entry]:
+    """The thing at `path`, and then whatever is inside it, but for the paths in `without`."""
     parts = (*parent, printable(os.path.basename(path)))  # noqa: PTH119 (pathlib triples the time)
     try:
         status = os.lstat(path)
         is_folder = stat.S_ISDIR(status.st_mode)
-        children = _children(path) if is_folder and len(parts) <= limits.PATH_DEPTH + 1 else []
+        enter = is_folder and len(parts) <= limits.PATH_DEPTH + 1
+        children = _children(path, without) if enter else []
     except OSError:
         yield Entry(parts=parts, kind="unreadable")
         return
@@ -64,12 +65,12 @@ def walk(path: str, parent: tuple[str, ...]) -> Iterator[Entry]:
     else:
         yield Entry(parts=parts, kind="folder" if is_folder else "special")
     for child in children:
-        yield from walk(child, parts)
+        yield from walk(child, parts, without)
 
 
-def _children(folder: str) -> list[str]:
+def _children(folder: str, without: Collection[str]) -> list[str]:
     with os.scandir(folder) as scan:
-        paths = {child.name: child.path for child in scan}
+        paths = {child.name: child.path for child in scan if child.path not in without}
     in_environment = not ENVIRONMENT_MARKS.isdisjoint(paths)
     return [
         paths[name] for name in sorted(paths) if not is_litter(name, in_environment=in_environment)

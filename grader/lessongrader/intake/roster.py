@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -16,9 +17,9 @@ from lessongrader.intake.text import printable
 __all__ = ["HandIn", "find"]
 
 
-def find(path: Path) -> list[HandIn]:
+def find(path: Path, without: Collection[str] = ()) -> list[HandIn]:
     """One hand-in for each student, in order of id. Raises `UsageError` if there are none."""
-    tops = _by_top(_list(path))
+    tops = _by_top(_list(path, without))
     if len(tops) == 1:
         tops = _unwrapped(path, tops)
     hand_ins, claimed = recognise(tops)
@@ -28,11 +29,11 @@ def find(path: Path) -> list[HandIn]:
     return sorted(_with_distinct_ids(hand_ins), key=lambda hand_in: _folded(hand_in.id))
 
 
-def _list(path: Path) -> list[Entry]:
+def _list(path: Path, without: Collection[str]) -> list[Entry]:
     shown = printable(str(path))
     try:
         if path.is_dir():
-            return list_folder(path.absolute())
+            return list_folder(Path(os.path.abspath(path)), without)  # noqa: PTH100
         if path.is_file():
             with ZipFile(path) as archive:
                 return list_zip(archive, os.fsencode(path.absolute()))

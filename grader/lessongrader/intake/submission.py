@@ -37,13 +37,6 @@ class Passage(Value):
     kind: Literal["markdown", "comment"]
 
 
-class Part(Value):
-    """One of several files that run in turn. Their cells are numbered straight through."""
-
-    name: str
-    first_cell: int
-
-
 class Submission(Value):
     name: str  # of the file that is run; of the first, if there are several
     kind: Literal["notebook", "script"]
@@ -52,4 +45,3 @@ class Submission(Value):
     passages: tuple[Passage, ...]
     side_files: dict[str, bytes]  # by safe relative POSIX path from the working directory
     notes: tuple[str, ...] = ()  # choices that intake made, such as which of several files it took
-    parts: tuple[Part, ...] = ()  # empty unless several files were joined

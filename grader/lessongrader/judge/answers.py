@@ -29,19 +29,20 @@ def prose(submission: Submission) -> list[Passage]:
     ]
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", text.casefold()))
 
 
 def for_exercise(
-    submission: Submission, exercise: Exercise, starts: Mapping[Exercise, Position]
+    submission: Submission, exercise: Exercise, starts: Mapping[Exercise, Position], given: str
 ) -> list[Passage]:
-    """The prose from an exercise's first model to the next exercise, and any at the very end."""
-    given = [
-        _words(text) for each in {exercise, *starts} for text in (each.task, each.introduction)
-    ]
+    """The prose from an exercise's first model to the next exercise, and any at the very end.
+
+    What only repeats the `given` text of the starter is left out.
+    """
+    known = {(), *map(_words, given.splitlines())}
     everything, start = prose(submission), starts.get(exercise)
-    own = [passage for passage in everything if _words(passage.text) not in given]
+    own = [p for p in everything if not known.issuperset(map(_words, p.text.splitlines()))]
     if start is None or len(starts) == 1:
         return own
     last = submission.steps[-1].cell, submission.steps[-1].first_line

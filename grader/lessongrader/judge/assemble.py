@@ -3,9 +3,11 @@
 from collections import defaultdict
 
 from lessongrader import versions
-from lessongrader.course.catalog import Assignment, Exercise
+from lessongrader.course.bundle import Bundle
+from lessongrader.course.catalog import Assignment
+from lessongrader.course.starter import starter_prose
 from lessongrader.evidence.model import Evidence
-from lessongrader.intake.submission import Submission
+from lessongrader.intake.submission import Passage, Submission
 from lessongrader.judge import answers, hidden, problems
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.places import place
@@ -37,10 +39,14 @@ def assemble(
     checks = [_check(submission, v) for each in judged for v in each.verdicts.values()]
     bugs = judge.bugs + [f"{c.id}: {c.message}" for c in checks if c.outcome is Outcome.ERROR]
     starts = {each.exercise: at for each in judged if (at := _start(submission, each))}
-    exercises = [_exercise(submission, each, checks, starts) for each in judged]
+    given = starter_prose(assignment.exercises)
+    exercises = [
+        _exercise(each, checks, answers.for_exercise(submission, each.exercise, starts, given))
+        for each in judged
+    ]
     figures = [value for each in exercises for value in each.figures.values()]
-    task = " ".join(each.introduction + each.task for each in assignment.exercises)
-    misquotes = answers.disagreements(submission, judge.context, judge.all_runs, figures, task)
+    misquotes = answers.disagreements(submission, judge.context, judge.all_runs, figures, given)
+    bundle = Bundle.installed(assignment.exercises[0].root)
     return Result(
         status=Status.GRADER_ERROR if bugs else Status.GRADED,
         student=student,
@@ -59,7 +65,7 @@ def assemble(
             *(Problem(kind="grader", message=bug) for bug in bugs),
             *problems.problems(submission, evidence, limits),
         ],
-        notes=[*submission.notes, *problems.notes(evidence)],
+        notes=[*submission.notes, *problems.notes(evidence), *(bundle.notes if bundle else ())],
         file=submission.name,
         file_kind=submission.kind,
         cells=_cells(submission, evidence),
@@ -98,14 +104,10 @@ def _start(submission: Submission, judging: Judging) -> answers.Position | None:
 
 
 def _exercise(
-    submission: Submission,
-    judging: Judging,
-    checks: list[CheckResult],
-    starts: dict[Exercise, answers.Position],
+    judging: Judging, checks: list[CheckResult], passages: list[Passage]
 ) -> ExerciseResult:
     exercise = judging.exercise
     own = [check for check in checks if check.exercise == exercise.name]
-    passages = answers.for_exercise(submission, exercise, starts)
     return ExerciseResult(
         name=exercise.name,
         title=exercise.title,

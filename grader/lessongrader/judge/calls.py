@@ -1,6 +1,5 @@
 """What a student's function did on generated inputs, held against the right answer."""
 
-import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,11 +12,10 @@ from pydantic import ValidationError
 from lessongrader.course.cases import Arguments, Cases
 from lessongrader.evidence.records import Site, Tried
 from lessongrader.judge import verdict
-from lessongrader.judge.compare import as_numbers
+from lessongrader.judge.differences import Tolerance, malformed, written
 from lessongrader.judge.findings import Finding
 
 Formula = Callable[..., Any]
-_LONGEST = 240  # characters of one value in a message
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Call:
     error: str | None
 
     def __str__(self) -> str:
-        arguments = ", ".join(f"{name}={_text(value)}" for name, value in self.inputs.items())
+        arguments = ", ".join(f"{name}={written(value)}" for name, value in self.inputs.items())
         return f"{self.function}({arguments})"
 
     def fail(self, problem: str, mistake: str | None = None) -> NoReturn:
@@ -47,7 +45,7 @@ class Call:
 
     def array(self, shape: tuple[int, ...]) -> NDArray[np.float64]:
         """The value; the check fails unless that is finite numbers in this shape."""
-        if problem := _malformed(self.returned(), shape):
+        if problem := malformed(self.returned(), shape):
             self.fail(f"returned {problem}")
         return np.asarray(self.value, np.float64).reshape(shape)
 
@@ -153,12 +151,7 @@ class _Definition:
         return []
 
 
-@dataclass(frozen=True)
-class _Comparison:
-    only: Collection[str] = ()
-    atol: float = 1e-5
-    rtol: float = 1e-4
-
+class _Comparison(Tolerance):
     def explains(self, formula: Formula, calls: Calls) -> bool:
         return all(self._reproduces(formula, call) for call in calls)
 
@@ -172,34 +165,8 @@ class _Comparison:
     def problem(self, call: Call, expected: Any) -> str | None:
         if call.error:
             return f"raised {call.error.rstrip('.')}"
-        found = self._difference(call.value, expected)
+        found = self.difference(call.value, expected)
         return found and f"returned {found}"
-
-    def _difference(self, value: Any, expected: Any) -> str | None:
-        if isinstance(expected, Mapping | list):
-            return self._difference_in_parts(value, expected)
-        numbers = _in_shape(value, np.shape(expected))
-        if numbers is None:
-            return _malformed(value, np.shape(expected))
-        if np.isclose(numbers, expected, self.rtol, self.atol, equal_nan=True).all():
-            return None
-        return f"{_text(numbers)}, where {_text(expected)} is right"
-
-    def _difference_in_parts(
-        self, value: Any, expected: Mapping[str, Any] | list[Any]
-    ) -> str | None:
-        if isinstance(expected, list):
-            parts, wanted = {f"item {i}": v for i, v in enumerate(expected)}, "a list"
-        else:
-            parts, wanted = dict(expected), f"({', '.join(expected)})"
-        if isinstance(value, dict):  # or a named tuple, whose fields the student has named
-            value = [value[name] for name in (parts if set(parts) == set(value) else value)]
-        if not isinstance(value, list) or len(value) != len(parts):
-            return f"{_text(value)}, where {wanted} with {len(parts)} items is asked for"
-        for (name, right), given in zip(parts.items(), value, strict=True):
-            if (not self.only or name in self.only) and (found := self._difference(given, right)):
-                return f"for {name} {found}"
-        return None
 
 
 @cache
@@ -207,24 +174,6 @@ def _load(source: str) -> dict[str, Any]:
     module: dict[str, Any] = {}
     exec(compile(source, "probes.py", "exec"), module)
     return module
-
-
-def _in_shape(value: Any, shape: tuple[int, ...]) -> NDArray[np.float64] | None:
-    """Nothing is broadcast, but one number may come wrapped in an array."""
-    numbers = as_numbers(value)
-    if numbers is None or not (numbers.shape == shape or (not shape and numbers.size == 1)):
-        return None
-    return numbers.reshape(shape)
-
-
-def _malformed(value: Any, shape: tuple[int, ...]) -> str | None:
-    wanted = f"an array of shape {shape}" if shape else "one number"
-    numbers = as_numbers(value)
-    if numbers is None:
-        return f"{_text(value)}, where {wanted} is asked for"
-    if _in_shape(value, shape) is None:
-        return f"{_text(numbers)}, of shape {numbers.shape}, where {wanted} is asked for"
-    return None if np.isfinite(numbers).all() else f"{_text(numbers)}, which is not finite"
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -237,16 +186,3 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 def _size(inputs: Arguments) -> int:
     return sum(map(np.size, _leaves(inputs)))
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, np.ndarray | np.generic):
-        formats: Any = {"float_kind": lambda number: f"{number:.6g}"}
-        text = np.array2string(
-            np.asarray(value), separator=", ", threshold=16, edgeitems=2, formatter=formats
-        )
-    elif isinstance(value, list):
-        text = f"[{', '.join(map(_text, value[:16]))}{', ...' * (len(value) > 16)}]"
-    else:
-        text = f"{value:.6g}" if isinstance(value, float) else repr(value)
-    return textwrap.shorten(text, _LONGEST, placeholder=" ...")

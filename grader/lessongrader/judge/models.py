@@ -10,6 +10,8 @@ from lessongrader.evidence.records import (
     EstimatorFit,
     Fit,
 )
+from lessongrader.judge.bands import BandOf
+from lessongrader.judge.compare import expect
 from lessongrader.judge.detect import network, rows, scaling
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.learners import Context, Learner
@@ -17,8 +19,10 @@ from lessongrader.judge.scores import Score
 from lessongrader.judge.training import Training
 from lessongrader.judge.verdict import (
     avoid,
+    blocked,
     charge,
     fail,
+    figure,
     tally,
     undecided,
 )
@@ -99,6 +103,7 @@ class Run(Training, _Judged):
 
     def require_recipe(self, *hidden: int) -> None:
         """A dense ReLU network with these hidden widths, trained by Adam on cross-entropy."""
+        avoid(self, "wrong-output-layer", "logits-confused")
         wanted = "-".join(map(str, hidden))
         if not self.is_dense or self.hidden != hidden:
             fail(
@@ -134,6 +139,16 @@ class Run(Training, _Judged):
         if not (by_keras or shown.has(test.accuracy, self.site, test.slack)):
             fail(f"The test accuracy, {test.accuracy:.4f}, is never printed.", test.site)
         return test
+
+    def require_scaled(self) -> None:
+        """Scaled with the training rows alone, and alike for training and test."""
+        avoid(self, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
+
+    def require_accuracy(self, band: BandOf) -> None:
+        """On the student's test, or the grader's: a missing one is charged by another check."""
+        avoid(self, "test-in-training")
+        test = self.test or self.on_test_split or blocked("This needs a score on the test set.")
+        expect(figure("test accuracy", test.accuracy), "test accuracy").at_least(band)
 
     def scores_within(self, function: str) -> list[Score]:
         """What the model was asked while one of the student's functions ran."""

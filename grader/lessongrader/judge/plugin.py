@@ -224,7 +224,7 @@ def _conclude(exercise: Exercise, item: pytest.Function, error: BaseException | 
         return verdict_of(Outcome.PASSED, 1, " ".join(dict.fromkeys(tally.remarks)))
     if not isinstance(error, AssertionError):
         return verdict_of(Outcome.ERROR, 0, f"The check has a bug: {type(error).__name__}: {error}")
-    stop = error if isinstance(error, Stop) else Stop(str(error) or "This does not hold.")
+    stop = Stop.of(error)
     in_parts = stop in tally.stops
     stops = tally.stops if in_parts else [stop]
     share = 1 - len(stops) / tally.parts if in_parts else 0

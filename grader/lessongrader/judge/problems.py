@@ -10,10 +10,10 @@ from lessongrader.judge import diagnosis
 from lessongrader.judge.places import place
 from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits
+from lessongrader.run.outputs import COLOUR
 
 _MOST = 30
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _KEPT = "What had been recorded until then was graded."
 
 
@@ -94,7 +94,7 @@ def _exceptions(submission: Submission, evidence: Evidence) -> Iterator[Problem]
     for error in evidence.of(Raised)[: 10 * _MOST]:
         at, message, hint = (
             error.site.running,
-            _COLOUR.sub("", error.message).strip(),
+            COLOUR.sub("", error.message).strip(),
             diagnosis.hint(error),
         )
         undefined = _UNDEFINED.match(message) if error.error == "NameError" else None

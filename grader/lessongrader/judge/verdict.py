@@ -21,6 +21,10 @@ class Stop(AssertionError):
         super().__init__(message)
         self.site, self.finding = site or tally().site, finding
 
+    @staticmethod
+    def of(error: AssertionError) -> "Stop":
+        return error if isinstance(error, Stop) else Stop(str(error) or "This does not hold.")
+
 
 class Blocked(Stop):
     """The cause has been told elsewhere."""
@@ -81,8 +85,8 @@ def part() -> Iterator[None]:
     tally().parts += 1
     try:
         yield
-    except Stop as stop:
-        tally().stops.append(stop)
+    except AssertionError as error:
+        tally().stops.append(Stop.of(error))
 
 
 def fail(message: str, at: Site | None = None) -> NoReturn:

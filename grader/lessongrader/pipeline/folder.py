@@ -1,5 +1,6 @@
 """The output folder: what is written where, and by one run at a time."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,16 @@ from lessongrader.result.model import Result
 from lessongrader.result.row import Row
 
 RESULT, REPORT, INDEX, GRADES = "result.json", "report.html", "index.html", "grades.csv"
-EVIDENCE = "evidence.json"
+EVIDENCE, ROLL, MARKS = "evidence.json", "class.json", "marks.json"
+STUDENTS, EXPORT = "students", "export"
+OF_ONE, OF_CLASS = (RESULT, REPORT), (INDEX, GRADES, ROLL, MARKS, STUDENTS, EXPORT)
+
+
+def written(out: Path, names: Sequence[str]) -> set[str]:
+    """What is ours and no student's, when the output folder lies among the hand-ins."""
+    top = os.path.abspath(out)  # noqa: PTH100 - as intake spells paths
+    is_ours = out.is_dir() and all(p.name in names or p.name[0] == "." for p in out.iterdir())
+    return {str(Path(top, name)) for name in names} | ({top} if is_ours else set())
 
 
 @contextmanager
@@ -32,7 +42,7 @@ def locked(out: Path) -> Iterator[None]:
 
 
 def of_student(out: Path, student_id: str) -> Path:
-    return out / "students" / student_id
+    return out / STUDENTS / student_id
 
 
 def write_result(out: Path, result: Result) -> None:

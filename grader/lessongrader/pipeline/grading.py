@@ -32,7 +32,7 @@ Location = str | PathLike[str]
 Progress = Callable[[int, int], None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     time_limit: float = defaults.CELL_SECONDS  # seconds for one cell; twice that for the file
     memory_limit: int = defaults.MEMORY_MB
@@ -52,8 +52,7 @@ class Grader:
     """Checks a call before anything is started, and makes its jobs."""
 
     def __init__(self, options: Options, *private: Path) -> None:
-        if not (0 < options.time_limit < float("inf")) or options.memory_limit <= 0:
-            raise UsageError("The time limit and the memory limit must be above 0.")
+        self._limits = Limits.asked(options.time_limit, options.memory_limit, options.wall_clock)
         if options.jobs is not None and options.jobs < 1:
             raise UsageError("There must be at least one job.")
         if options.device not in get_args(DeviceChoice):
@@ -84,18 +83,13 @@ class Grader:
         if options.course and assignment not in self._checked:
             preflight.check(self.course, assignment)
             self._checked.add(assignment)
-        limits = Limits(
-            cell_seconds=options.time_limit,
-            memory_mb=options.memory_limit,
-            wall_clock=options.wall_clock,
-        )
         return Job(
             hand_in=hand_in,
             course=self.course.root,
             assignment=assignment.name,
             out=out.resolve(),
             options=RunOptions(
-                limits=limits,
+                limits=self._limits,
                 seed=seed,
                 accelerate=options.accelerate,
                 confine=options.confine,
@@ -163,7 +157,8 @@ def grade(path: Location, assignment: str, out: Location, options: Options | Non
     """Grades a notebook, script, folder or zip. Writes `result.json` and `report.html` in `out`."""
     path, out = Path(path), Path(out)
     grader = Grader(options or Options(), path, out)
-    job = grader.job(HandIn.of(path), grader.course.assignment(assignment), out)
+    hand_in = HandIn.of(path, folder.written(out, folder.OF_ONE))
+    job = grader.job(hand_in, grader.course.assignment(assignment), out)
     with folder.locked(out):
         list(grader.run([job]))
         return folder.read_result(out)
@@ -180,7 +175,7 @@ def batch(
     path, out = Path(path), Path(out)
     grader = Grader(options or Options(), path, out)
     asked = grader.course.assignment(assignment)
-    hand_ins = roster.find(path)
+    hand_ins = roster.find(path, folder.written(out, folder.OF_CLASS))
     jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in hand_ins]
     roll = records.Roll.of(asked, hand_ins)
     records.read_marks(out)  # if they are damaged, say so before the long wait

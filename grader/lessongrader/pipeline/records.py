@@ -12,10 +12,9 @@ from lessongrader.course.catalog import Assignment
 from lessongrader.course.model_answer import model_answer
 from lessongrader.errors import UsageError
 from lessongrader.intake.handin import HandIn, Site
+from lessongrader.pipeline.folder import MARKS, ROLL
 from lessongrader.result.model import Mark
 from lessongrader.value import Value
-
-ROLL, MARKS = "class.json", "marks.json"
 
 
 class _Versioned(Value):
@@ -42,7 +41,6 @@ class Question(Value):
     """What a marker needs that no result may hold."""
 
     title: str
-    task: str
     model_answer: str
 
 
@@ -60,11 +58,7 @@ class Roll(_Versioned):
             assignment=assignment.name,
             title=assignment.title,
             questions={
-                each.name: Question(
-                    title=each.title,
-                    task=f"{each.introduction}\n{each.task}",
-                    model_answer=model_answer(each),
-                )
+                each.name: Question(title=each.title, model_answer=model_answer(each))
                 for each in assignment.exercises
             },
             students=[Student.model_validate(each, from_attributes=True) for each in hand_ins],

@@ -19,11 +19,11 @@ from lessongrader.judge.session import judge
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.errand import Relay
 from lessongrader.pipeline.job import Job, Remote, Reply
-from lessongrader.pipeline.portable_run import PortableRunner
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
 from lessongrader.run import cache
+from lessongrader.run.portable import PortableRunner
 from lessongrader.run.protocol import GpuShare
 from lessongrader.run.runner import Runner, Work
 
@@ -83,8 +83,7 @@ def _publish(job: Job, result: Result) -> Row:
 
 def _work(submission: Submission, assignment: Assignment, datasets: DataSets) -> Work:
     provided = assignment.files({name: data.spec for name, data in datasets.items()})
-    probes = {each.name: each.probes for each in assignment.exercises if each.probes}
-    return Work(submission, provided | submission.side_files, probes)
+    return Work(submission, provided | submission.side_files, assignment.probes)
 
 
 def _evidence(job: Job, work: Work, runner: Runner, ran_on: str) -> tuple[Evidence, bool]:

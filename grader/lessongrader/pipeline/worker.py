@@ -3,7 +3,6 @@
 import gc
 import socket
 import sys
-import traceback
 from functools import partial
 from multiprocessing.connection import Connection
 
@@ -42,7 +41,7 @@ def _work(setup: Setup, channel: Connection, files: list[int]) -> None:
     except (LessongraderError, OSError) as error:
         reply = Reply(failure=str(error))
     except Exception as error:  # noqa: BLE001 - reported as a grader error for this student alone
-        traceback.print_exc()
+        # Not into the log, whose last words may be quoted to another student.
         reply = Reply(failure=f"{type(error).__name__}: {error}")
     channel.send_bytes(reply.model_dump_json().encode())
 

@@ -95,7 +95,7 @@ class Desk:
             logging.getLogger(__name__).error("The reports were not updated: %s", error)
 
     def _roll_written_at(self) -> int:
-        return (self.out / records.ROLL).stat().st_mtime_ns
+        return (self.out / folder.ROLL).stat().st_mtime_ns
 
 
 def comments_used(marks: Marks, target: str) -> list[tuple[str, float]]:

@@ -1,7 +1,6 @@
 """The review's pages."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from flask import request, url_for
 
@@ -10,7 +9,7 @@ from lessongrader.report import student
 from lessongrader.report.page import render_page
 from lessongrader.report.prose import markdown
 from lessongrader.result import marking
-from lessongrader.result.model import ExerciseResult, Outcome, Prose, Result
+from lessongrader.result.model import ExerciseResult, Outcome, Result
 from lessongrader.review.desk import Desk, Seat, comments_used
 from lessongrader.review.entry import Entry
 
@@ -48,7 +47,7 @@ def answer(
         exercise=exercise,
         entry=entry,
         basis=marking.bases(result)[name],
-        passages=_own_words(exercise.answer.passages, question.task),
+        passages=exercise.answer.passages,
         model_answer=question.model_answer,
         images=[out.png for cell in result.cells for out in cell.outputs if out.kind == "image"],
         comments=comments_used(marks, name),
@@ -76,12 +75,6 @@ def report(desk: Desk, seat: Seat, result: Result) -> str:
     """The student's own report, which holds their code."""
     unnamed = {"student": desk.label(seat), "file": "", "notes": ()}
     return student.render(result.model_copy(update=unnamed) if desk.hide_names else result)
-
-
-def _own_words(passages: Sequence[Prose], task: str) -> list[Prose]:
-    """A starter carries the task's text, which the marker need not read again for each student."""
-    given = {line.strip() for line in task.splitlines()} | {""}
-    return [p for p in passages if any(line.strip() not in given for line in p.text.splitlines())]
 
 
 def _render(page: str, desk: Desk, **context: object) -> str:

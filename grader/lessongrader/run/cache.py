@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import platform
 from contextlib import suppress
 from functools import cache
@@ -17,7 +16,7 @@ from lessongrader.evidence.model import Evidence
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import Work
 
-_SHAPES_EVIDENCE = ("evidence", "kernel", "run", "sandbox")
+_SHAPES_EVIDENCE = ("course", "evidence", "kernel", "run", "sandbox")
 
 
 def source_digest(*parts: str) -> str:
@@ -73,13 +72,10 @@ class Cache:
         self._folder = folder
 
     def get(self, key: str) -> Evidence | None:
-        path = self._folder / f"{key}.json"
         try:
-            evidence = Evidence.model_validate_json(path.read_bytes())
-            os.utime(path)
+            return Evidence.model_validate_json((self._folder / f"{key}.json").read_bytes())
         except (OSError, ValidationError):
             return None
-        return evidence
 
     def put(self, key: str, evidence: Evidence) -> None:
         with suppress(OSError):

@@ -15,7 +15,7 @@ _RUN_TEXT = 4_000_000
 _RUN_IMAGES = 24 * 2**20
 _MOST_OUTPUTS = 200  # of one step
 _PNG = b"\x89PNG\r\n\x1a\n"
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CUT = "\n[... output left out ...]\n"
 
 
@@ -26,7 +26,7 @@ def shorten(text: str, head: int = _HEAD, tail: int = _TAIL) -> str:
 def _as_last_seen(text: str) -> str:
     """A progress bar redraws its line; only its last state is kept."""
     lines = text.replace("\x08", "").split("\n")
-    text = _COLOUR.sub("", "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+    text = COLOUR.sub("", "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
     return text.encode(errors="replace").decode()
 
 

@@ -6,7 +6,6 @@ from html import escape
 from IPython.display import display
 from rich.console import Console
 
-from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.judge.assemble import assemble
 from lessongrader.judge.learners import Context
@@ -24,13 +23,11 @@ _NOTE = (
 
 
 def judged(recording: Recording, assignment: Assignment) -> Result:
-    probes = {each.name: each.probes for each in assignment.exercises if each.probes}
-    verdicts = judge(assignment, Context(recording.evidence(probes), recording.datasets))
+    verdicts = judge(assignment, Context(recording.evidence(assignment.probes), recording.datasets))
     result = assemble("your notebook", assignment, recording.submission(), verdicts, Limits())
-    bundle = Bundle.installed()
     return result.model_copy(
         update={
-            "notes": (_NOTE, *(bundle.notes if bundle else ())),
+            "notes": (_NOTE, *result.notes),
             "cells": tuple(cell.model_copy(update={"outputs": ()}) for cell in result.cells),
             # With no question the report leaves the answer out, and does not call it missing.
             "exercises": tuple(

@@ -8,7 +8,6 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from lessongrader.course.bundle import Bundle
 from lessongrader.errors import UsageError
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.reader import read_hand_in
@@ -38,14 +37,9 @@ def results(
         place = path.absolute() if path.is_dir() else path.absolute().parent
         name = assignment_of(read_hand_in(hand_in), place.name, grader.course)
     assignment = grader.course.assignment(name)
-    bundle = None if options.course else Bundle.installed()
     with grader.kept_warm() as grade:
         while True:
-            result = grade(grader.job(hand_in, assignment, out))
-            if bundle and bundle.notes:
-                result = result.model_copy(update={"notes": (*result.notes, *bundle.notes)})
-                folder.write_result(out, result)
-            yield result
+            yield grade(grader.job(hand_in, assignment, out))
             if not watch:
                 return
             saved = _next_save(path, out, saved)
@@ -53,11 +47,7 @@ def results(
 
 
 def _hand_in(path: Path, out: Path) -> HandIn:
-    """Without the last feedback, which may lie in the folder that is checked."""
-    hand_in, out = HandIn.of(path), out.resolve()
-    ours = {out / folder.RESULT, out / folder.REPORT}
-    entries = [e for e in hand_in.entries if Path(os.fsdecode(e.location)).resolve() not in ours]
-    return hand_in.model_copy(update={"entries": tuple(entries)})
+    return HandIn.of(path, folder.written(out, folder.OF_ONE))
 
 
 def _state(path: Path, out: Path) -> dict[bytes, tuple[int, int]]:

@@ -13,8 +13,7 @@ def start(name: str, out: Path, script: bool, course_folder: Path | None) -> dic
     """Each file, the starter first, and whether it was written."""
     course = Course(course_folder)
     assignment = course.assignment(name)
-    # With a hyphen in its name, a script could not be imported.
-    file = f"{assignment.name.replace('-', '_')}.{'py' if script else 'ipynb'}"
+    file = f"{assignment.file_stem}.{'py' if script else 'ipynb'}"
     if os.path.lexists(out / file):
         raise UsageError(f"{out / file} exists and is left as it is. Pass --out for a fresh one.")
     render = starter_script if script else starter_notebook

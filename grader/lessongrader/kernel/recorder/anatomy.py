@@ -160,7 +160,6 @@ def describe(model: Any, tracker: Tracker, rows: Rows | None, locator: Locator) 
         layers=tuple(filter(None, layers)),
         parameters=sum(int(np.prod(weight.shape)) for weight in model.weights),
         trainable_parameters=sum(int(np.prod(w.shape)) for w in model.trainable_weights),
-        output_width=as_matrix(output).shape[1],
         seen=Spread.of(seen),
         seen_scaling=scaling,
     )
