@@ -61,7 +61,7 @@ def replicate(graded: Path, out: Path, size: int) -> None:
         (own / folder.RESULT).write_text(copy.model_dump_json(), encoding="utf-8")
     records.write_roll(out, roll.model_copy(update={"students": tuple(students)}))
     everyone = records.Marks(students={student.key: marks for student in students})
-    (out / records.MARKS).write_text(everyone.model_dump_json())
+    (out / folder.MARKS).write_text(everyone.model_dump_json())
     rows = "".join(f"s{n},{n},A,\n" for n in range(size))
     (out / "book.csv").write_text(f"Student,ID,Section,Lab (1)\nPoints Possible,,,100\n{rows}")
 

@@ -5,7 +5,7 @@ from lessongrader.course.model_answer import model_answer
 from lessongrader.errors import UsageError
 from lessongrader.intake.fingerprint import own_code
 from lessongrader.intake.script import read_script
-from lessongrader.pipeline import records
+from lessongrader.pipeline import folder
 from lessongrader.pipeline.publisher import Publisher
 from lessongrader.result.model import Code
 
@@ -88,10 +88,10 @@ def test_own_code_ignores_the_starter_comments_and_spacing_but_not_helpers():
 )
 def test_unreadable_marks_are_never_written_over(stored, content, cause):
     stored.add("a")
-    (stored.out / records.MARKS).write_text(content)
+    (stored.out / folder.MARKS).write_text(content)
     with pytest.raises(UsageError, match=cause):
         stored.mark("a", 1)
-    assert (stored.out / records.MARKS).read_text() == content
+    assert (stored.out / folder.MARKS).read_text() == content
 
 
 def test_the_model_answer_is_the_last_markdown_cell_without_its_heading():
