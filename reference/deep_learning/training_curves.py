@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 SEED = 42
 TEST_SHARE = 0.2
+VALIDATION_SHARE = 0.2
 BATCH_SIZE = 32
 DROPOUT = 0.3
 BATCH_NORM = False
@@ -70,7 +71,7 @@ regularised = build_network(DROPOUT)
 regularised_history = regularised.fit(
     x_train,
     y_train,
-    validation_split=0.2,
+    validation_split=VALIDATION_SHARE,
     epochs=MAX_EPOCHS,
     batch_size=BATCH_SIZE,
     callbacks=[keras.callbacks.EarlyStopping(patience=PATIENCE, restore_best_weights=True)],
@@ -83,7 +84,12 @@ regularised_history = regularised.fit(
 # %%
 plain = build_network(dropout=0.0)
 plain_history = plain.fit(
-    x_train, y_train, validation_split=0.2, epochs=300, batch_size=BATCH_SIZE, verbose=0
+    x_train,
+    y_train,
+    validation_split=VALIDATION_SHARE,
+    epochs=300,
+    batch_size=BATCH_SIZE,
+    verbose=0,
 )
 
 # %% [markdown]

@@ -92,8 +92,7 @@ def test_scaled(run: Run) -> None:
 @check(points=1, after=test_trained, why="Validation guides training, so that the test need not.")
 def test_validated(run: Run) -> None:
     """Some training images are held out for validation."""
-    avoid(run, "no-validation", "test-as-validation")
-    remark(f"{len(run.validation_ids):,} images.")
+    remark(f"{len(run.require_validated().ids):,} images.")
 
 
 @check(

@@ -115,15 +115,17 @@ def test_stops_early(networks: Runs) -> None:
     hint="Check that each row still has its own label, and leave Adam's learning rate as it is.",
 )
 def test_losses(networks: Runs, bands: Bands) -> None:
-    """The example reaches a low validation loss, and the 300-epoch network overfits."""
+    """The example reaches a low loss on unseen rows, and the 300-epoch network overfits."""
     with part():
         run = example(networks)
         draw(charts.curves(run, "Dropout and early stopping", bands))
         run.require_data("churn")
         if not run.validation:
             blocked("This needs validation data.")
-        loss = figure("example: validation loss", run.validation.loss)
-        expect(loss, "the example's validation loss").at_most(bands["validation loss"])
+        figure("example: validation loss", run.validation.loss)
+        # The validation rows alone are too few to tell a sound network from one that guesses.
+        unseen = run.on_test_split or run.validation
+        expect(unseen.loss, "the example's loss on unseen rows").at_most(bands["held-out loss"])
     with part():
         run = plain(networks)
         draw(charts.curves(run, "Neither, 300 epochs", bands))

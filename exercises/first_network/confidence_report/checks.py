@@ -141,10 +141,14 @@ def describe(reading: Reading, rank: int) -> str:
     )
 
 
+def tried_rows(run: Run) -> set[int]:
+    return {row for call in run.scores_within(NAME) for row in call.ids[:6].tolist()}
+
+
 @pytest.fixture
 def run(runs: Runs) -> Run:
     return runs.on("mnist", "fashion-mnist").best(
-        "classifier trained on MNIST or Fashion-MNIST", lambda run: bool(run.scores_within(NAME))
+        "classifier trained on MNIST or Fashion-MNIST", lambda run: min(6, len(tried_rows(run)))
     )
 
 

@@ -61,8 +61,7 @@ def test_scaled(run: Run) -> None:
 @check(points=1, after=test_trained, why="Validation guides training, so that the test need not.")
 def test_validated(run: Run) -> None:
     """Some training images are held out for validation."""
-    avoid(run, "no-validation", "test-as-validation")
-    remark(f"{len(run.validation_ids):,} images.")
+    remark(f"{len(run.require_validated().ids):,} images.")
 
 
 @check(
@@ -75,7 +74,7 @@ def test_plotted(run: Run) -> None:
     """The training and validation curves are plotted."""
     plotted = run.plotted
     require(plotted, "No curve of this training is plotted.")
-    if run.validation:
+    if run.held_out:
         paired = any(f"val_{name}" in plotted for name in plotted)
         require(paired, f"{plotted[0]} is plotted without its counterpart.")
     remark(f"Plotted: {', '.join(plotted)}.")

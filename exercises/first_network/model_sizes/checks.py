@@ -26,7 +26,7 @@ SIZES = {"784-10": (), "784-32-10": (32,), "784-128-64-10": (128, 64)}
 
 def is_tabled(run: Run, shown: Shown) -> bool:
     """Whether the validation accuracy, of the last or the best epoch, is printed."""
-    curve, held = run.curve("val_accuracy"), run.validation
+    curve, held = run.curve("val_accuracy"), run.held_out
     values = [*curve[-1:], *([max(curve)] if curve else [])]
     values += [held.accuracy] if held and held.is_known else []
     return any(shown.lines_with(value, run.site, slack=4e-4) for value in values)
@@ -81,8 +81,9 @@ def test_same_validation(runs: Runs) -> None:
     for name in SIZES:
         with part():
             run = sized(runs, name)
-            avoid(run, "no-validation", "test-as-validation", "test-in-training")
-            held.append(run.validation_ids)
+            ids = run.require_validated().ids
+            avoid(run, "test-in-training")
+            held.append(ids)
             if not same_rows(held[0], held[-1]):
                 charge("unequal-comparison", "The networks were validated on different images.")
 
@@ -98,7 +99,7 @@ def test_accuracy(runs: Runs, bands: Bands) -> None:
     for name in SIZES:
         with part():
             run = sized(runs, name)
-            held = run.validation or blocked("This needs validation data.")
+            held = run.held_out or blocked("This needs validation data.")
             points[run.parameters] = figure(f"{name}: validation accuracy", held.accuracy)
             if "linear" in run.hidden_activations:
                 blocked(f"{name} cannot reach this without an activation.")
@@ -128,7 +129,7 @@ def test_table(runs: Runs, shown: Shown) -> None:
             if not is_tabled(run, shown):
                 if run.test and shown.has(run.test.accuracy, run.site, run.test.slack):
                     charge("tuned-on-test", tuned, run.test.site)
-                if not run.validation:
+                if not run.held_out:
                     blocked("This needs validation data.")
                 avoid(run, "train-metric-reported")
                 fail(f"The validation accuracy of {name} is not printed.")

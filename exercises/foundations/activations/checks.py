@@ -1,6 +1,7 @@
 """Activation functions: right on ordinary inputs, and finite on extreme ones."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -30,6 +31,11 @@ relu, leaky_relu = partial(prelu, alpha=0), partial(prelu, alpha=0.01)
 
 def last_axis_softmax(z):
     return softmax(z)
+
+
+def mixed_up(z, shift_axis, keep, sum_axis):
+    powers = np.exp(z - z.max(axis=shift_axis, keepdims=keep))
+    return powers / powers.sum(axis=sum_axis)
 
 
 def ordinary(calls: Calls) -> Calls:
@@ -107,7 +113,10 @@ def test_softmax(probe_softmax: Calls) -> None:
     with part():
         calls.where(lambda call: call.inputs["z"].ndim == 1).match(last_axis_softmax)
     with part():
-        wrong_axis = [lambda z, a=a: np.exp(z) / np.exp(z).sum(axis=a) for a in (0, None, -1)]
+        wrong_axis = [
+            partial(mixed_up, shift_axis=shift, keep=keep, sum_axis=axis)
+            for shift, keep, axis in product((None, 0, -1), (True, False), (None, 0, -1))
+        ]
         batches = calls.where(lambda call: call.inputs["z"].ndim == 2)
         batches.match(last_axis_softmax, {"softmax-wrong-axis": wrong_axis})
 

@@ -27,6 +27,7 @@ class Site(Value):
     line: Count = 1
     running: Count = 0  # the step that was being run, which differs inside a function
     functions: tuple[Name, ...] = ()  # the student's functions on the stack
+    callers: tuple[Count, ...] = ()  # the lines that led here, which tell a helper's uses apart
 
 
 class Spread(Measured):

@@ -40,6 +40,8 @@ def _is_number(item: object) -> bool:
 
 
 def _shown(value: Any) -> str:
+    if np.ndim(value) == 0:
+        return f"{value:.6g}"
     return np.array2string(np.asarray(value), precision=6, threshold=12, separator=", ")
 
 

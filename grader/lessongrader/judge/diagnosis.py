@@ -55,6 +55,13 @@ def hint(error: Raised) -> str:
             return f"That is how Keras 2 did it. In Keras 3, {modern}."
     if _DOWNLOAD.search(f"{error.error} {text}"):
         return OFFLINE
+    if unknown := re.search(r"Could not locate (?:function|class) '(\w+)'", text):
+        return (
+            f"A saved model holds only the name of {unknown[1]}. Give activations as strings, such "
+            "as 'relu', and pass anything of your own to load_model as custom_objects."
+        )
+    if text.startswith("No such layer"):
+        return "Automatic names count up with each model you build. Use model.layers[i] or name=."
     if capital := _CAPITAL.search(text):
         return _missing_package(capital[1])
     if missing := re.search(

@@ -144,6 +144,12 @@ class Run(Training, _Judged):
         """Scaled with the training rows alone, and alike for training and test."""
         avoid(self, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
 
+    def require_validated(self) -> Score:
+        """On training rows that it does not train on, during `fit` or afterwards."""
+        if self.validation or not self.held_out:
+            avoid(self, "no-validation", "test-as-validation")
+        return self.held_out or blocked("This needs validation data.")
+
     def require_accuracy(self, band: BandOf) -> None:
         """On the student's test, or the grader's: a missing one is charged by another check."""
         avoid(self, "test-in-training")

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from lessongrader.evidence.records import Fit, Layer, Scoring, Stored
-from lessongrader.judge.learners import NO_ROWS, Context, Learner
-from lessongrader.judge.scores import Ids, Score
+from lessongrader.judge.learners import NO_ROWS, STRAY_SHARE, Context, Learner
+from lessongrader.judge.scores import Ids, Score, share_in
 
 _PLAIN_LAYERS = ("Dense", "Flatten", "Reshape", "Rescaling", "Identity", "Activation", "Softmax")
 _HARMLESS_ENDINGS = ("Dropout", "Normalization", "ReLU", "ELU")
+_FEWEST_HELD_OUT = 100
 
 
 @dataclass(frozen=True)
@@ -192,8 +193,25 @@ class Training(Learner):
         return self.context.score(use, self.site, self.prepared_alike(use.rows)) if use else None
 
     @cached_property
+    def held_out(self) -> Score | None:
+        """The validation, or else a scoring afterwards on unused rows of the training split."""
+        end = self.data.test_start if self.data else None
+        afterwards = (
+            score
+            for score in reversed(self.scores)
+            if score.rows.dataset == self.dataset and len(score.ids) >= _FEWEST_HELD_OUT
+            if end
+            and score.ids.max() < end
+            and share_in(score.ids, self.trained_ids) <= STRAY_SHARE
+        )
+        return self.validation or next(afterwards, None)
+
+    @cached_property
     def on_test_split(self) -> Score | None:
-        """The final weights on a sample of the data set's own test split, scored by the grader."""
+        """The final weights, scored by the grader on a sample of the data set's own test split.
+
+        A table has none, and gives the rows that were not trained on.
+        """
         use = self.fit.test_sample
         return self.context.score(use, self.site) if use else self.test
 

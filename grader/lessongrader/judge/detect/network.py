@@ -99,8 +99,8 @@ def reporting(run: Training) -> Iterator[Finding]:
     elif not test:
         yield Finding(
             "test-not-evaluated",
-            "This model never scores a test set, so there is no estimate of how it does on rows "
-            "that played no part in making it.",
+            "Once trained, this model never scores a test set, so there is no estimate of how it "
+            "does on rows that played no part in making it.",
             run.site,
         )
 

@@ -63,9 +63,11 @@ class Exporter:
     def on_test_split(self, model: Any, train: Rows) -> Use | None:
         """Lets checks score a model that the student's own code never scores."""
         data = self._journal.locator.datasets.get(train.dataset or "")
-        if not (data and train.scaling) or data.test_start is None:
+        if not (data and train.scaling):
             return None
-        ids = np.arange(data.test_start, len(data.y), dtype=np.int32)
+        ids = np.arange(data.test_start or 0, len(data.y), dtype=np.int32)
+        if data.test_start is None and not len(ids := np.setdiff1d(ids, train.ids)):
+            return None
         ids = ids[:: max(1, len(ids) // _TEST_SAMPLE)]
         trained = Trained(model, train, self._journal.locator)
         return self._use(model, train.model_copy(update={"ids": ids}), lambda: trained.inputs(ids))

@@ -91,7 +91,13 @@ class Journal:
             if self.is_students(code.co_filename) and code.co_name.isidentifier():
                 functions.append(code.co_name[:200])
         step, line = places[0] if places else (running, 1)
-        return Site(step=step, line=line, running=running, functions=functions[:_DEEPEST])
+        return Site(
+            step=step,
+            line=line,
+            running=running,
+            functions=functions[:_DEEPEST],
+            callers=[line for _, line in places[1:_DEEPEST]],
+        )
 
     def definition(self, function: object) -> Site | None:
         """Where a function was written, if that was in a step."""
