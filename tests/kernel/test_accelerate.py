@@ -83,6 +83,7 @@ def run(code: Callable[[], Any], *, accelerated: bool) -> Run:
         counting(ArrayDataAdapter, "get_tf_dataset", "pipelines"),
         counting(Trainer, "train_step", "train traces"),
         counting(steps.Step, "_run", "fast"),
+        counting(graphs.Graph, "run_batch", "fast"),
         counting(graphs.Graph, "_loop", "loops"),
         contextlib.redirect_stdout(io.StringIO()) as printed,
         contextlib.ExitStack() as stack,
@@ -427,6 +428,52 @@ def test_models_that_differ_in_a_detail_do_not_share(difference):
     assert assert_equal_and_fast(code)["train traces"] == 2
 
 
+# Streams
+
+
+def rows(*more: Any) -> Any:
+    return tf.data.Dataset.from_tensor_slices((X, Y, *more))
+
+
+class Batches(keras.utils.PyDataset):
+    def __len__(self):
+        return 3
+
+    def __getitem__(self, index):
+        return X[index::3], Y[index::3]
+
+
+STREAMS = {
+    "reshuffled": lambda: {
+        "x": rows().shuffle(100).batch(30).prefetch(tf.data.AUTOTUNE),
+        "validation_data": rows().batch(64),
+    },
+    "endless": lambda: {
+        "x": rows(WEIGHTS).map(lambda x, y, w: (x / 2, y, w), -1).shuffle(50).repeat().batch(16),
+        "steps_per_epoch": 5,
+    },
+    "of unknown length": lambda: {"x": rows().filter(lambda _, y: y > 0).shuffle(9).batch(16)},
+    "weighted by class": lambda: {"x": rows().batch(30), "class_weight": {0: 1, 1: 3, 2: 1}},
+    "generator": lambda: {"x": ((X[i::3], Y[i::3]) for i in range(3)), "epochs": 1},
+    "PyDataset": lambda: {"x": Batches()},
+    "part of an array": lambda: {"x": X, "y": Y, "steps_per_epoch": 2},
+    "array shuffled within batches": lambda: {"x": X, "y": Y, "shuffle": "batch"},
+}
+
+
+@pytest.mark.parametrize("stream", STREAMS)
+def test_streams_give_the_same_bits(stream):
+    def code():
+        given = {"epochs": 2, **STREAMS[stream]()}
+        seen = []
+        for _ in range(1 if stream == "generator" else 2):
+            model = network(layers.Dense(7, "relu"), layers.Dropout(0.3), metrics=["accuracy"])
+            seen += [model.fit(**given), model.evaluate(rows().batch(40)), model]
+        return seen
+
+    assert compare(code)["fast"]
+
+
 # The stock path
 
 
@@ -451,10 +498,9 @@ STOCK_ONLY = {
     "eager": lambda: fit({"run_eagerly": True}),
     "jit": lambda: fit({"jit_compile": True}),
     "steps_per_execution": lambda: fit({"steps_per_execution": 2}),
-    "steps_per_epoch": lambda: fit(steps_per_epoch=1),
-    "shuffle within batches": lambda: fit(shuffle="batch"),
-    "dataset": lambda: network().fit(tf.data.Dataset.from_tensor_slices((X, Y)).batch(50)),
-    "generator": lambda: network().fit((X[i::2], Y[i::2]) for i in range(2)),
+    "stream under a batch callback": lambda: network().fit(
+        rows().shuffle(100).batch(30), epochs=2, callbacks=[keras.callbacks.TerminateOnNaN()]
+    ),
 }
 
 

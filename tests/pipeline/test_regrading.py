@@ -47,7 +47,7 @@ def test_jobs_order_and_acceleration_change_no_figure(first, grade_class, source
         ("points=2", "points=3", "graded", 12),
         ("run.require_recipe(*HIDDEN)", "run.no_such_thing", "grader-error", None),
         ("def test_", "def not_a_test_", "grader-error", None),
-        ("HIDDEN = (64", "HIDDEN = ((64", "grader-error", None),
+        ("HIDDEN = (64", "HIDDEN = (undefined", "grader-error", None),
     ],
 )
 def test_changed_checks_regrade_from_the_cache_and_bugs_are_the_graders(

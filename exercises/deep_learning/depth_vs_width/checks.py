@@ -17,6 +17,7 @@ from lessongrader.checks import (
     check,
     draw,
     expect,
+    fail,
     figure,
     part,
     require,
@@ -118,13 +119,8 @@ def test_same_test_rows(networks: Runs) -> None:
     for name in ARCHITECTURES:
         with part():
             runs = seeds_of(networks, name)
-            avoid(
-                runs,
-                "test-in-training",
-                "test-not-evaluated",
-                "train-metric-reported",
-                "test-scaled-differently",
-            )
+            avoid(runs, "test-in-training", "test-not-evaluated", "test-scaled-differently")
+            avoid([run for run in runs if not run.test], "train-metric-reported")
             splits.append({frozenset(score.ids.tolist()) for score in scores_of(runs)})
             if not (splits[-1] <= splits[0] or splits[0] <= splits[-1]):
                 charge(
@@ -178,4 +174,6 @@ def test_reported(networks: Runs, shown: Shown) -> None:
             values = [score.accuracy for score in scores]
             summed_up = any(shown.has(summary(values), since) for summary in (fmean, median))
             each = all(shown.has(value, since) for value in values)
-            require(summed_up or each, f"The test accuracy with {name} is not printed or plotted.")
+            if not (summed_up or each):
+                avoid(runs, "train-metric-reported")
+                fail(f"The test accuracy with {name} is not printed or plotted.")

@@ -205,6 +205,6 @@ def test_timed(rivals: Rivals) -> None:
         with part():
             model = pick()
             seconds[name] = round(min(max(0.0, model.seconds), 1e6), 3)
-            require(model.is_timed, f"time.perf_counter was not read around the {name}'s fit().")
+            require(model.is_timed, f"No interval of time.perf_counter spans the {name}'s fit().")
     if seconds:
         draw(Bars(title="Training time in the grader's run", values=seconds, unit="s"))

@@ -131,7 +131,8 @@ def test_losses(networks: Runs, bands: Bands) -> None:
         draw(charts.curves(run, "Neither, 300 epochs", bands))
         run.require_data("churn")
         losses = run.curve("val_loss")
-        if not (run.validation and losses) or run.epochs < LONG or run.has_dropout:
+        unsound = run.has_dropout or any(made.id == "no-validation" for made in run.mistakes)
+        if unsound or not losses or run.epochs < LONG:
             blocked("This needs 300 validated epochs with no Dropout.")
         lowest = figure("300 epochs: lowest validation loss", min(losses))
         last = figure("300 epochs: last validation loss", run.validation.loss)

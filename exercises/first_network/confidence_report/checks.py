@@ -242,9 +242,11 @@ def test_tried(run: Run) -> None:
         fail(f"{NAME} never ran the model on an image.")
     for call in calls if not any(call.consistent for call in calls) else ():
         run.avoid_other_scaling(call)
-    tried = Score.joined([call for call in calls if call.consistent])
-    assert run.data
-    hits = tried.hits[tried.ids >= (run.data.test_start or 0)]
+    alike = [call for call in calls if call.consistent]
+    # Noise or a picture of one's own may be tried too.
+    known = [call.only(call.ids >= 0) for call in alike if call.rows.dataset == run.dataset]
+    tried = Score.joined(known or alike)
+    hits = tried.hits[tried.ids >= run.data.test_start]
     for name, count in (("right", hits.sum()), ("wrong", (~hits).sum())):
         with part():
             expect(int(count), f"the number of test images tried that are {name}").at_least(3)

@@ -198,6 +198,15 @@ class Clock(Event):
     """The student read `time.perf_counter`."""
 
     type: Literal["clock"] = "clock"
+    number: Count = 0
+
+
+class Interval(Event):
+    """The student subtracted one reading of the clock from another."""
+
+    type: Literal["interval"] = "interval"
+    start: Count
+    end: Count
 
 
 class Raised(Event):
@@ -253,6 +262,7 @@ Record = Annotated[
     | Decisions
     | Plotted
     | Clock
+    | Interval
     | Raised
     | Skipped
     | Probe

@@ -20,6 +20,7 @@ _KERAS_2 = {
     r"(fit|evaluate|predict)_generator": "fit(), evaluate() and predict() take generators",
     r"nb_epoch": "the argument nb_epoch is now epochs",
     r"keras\.wrappers|scikit_learn": "use keras.wrappers.SKLearnClassifier",
+    r"keras' has no attribute 'saving'": "keras.saving needs `import keras`, not tf.keras",
     r"ImageDataGenerator": "use layers such as Rescaling and RandomRotation",
     r"'tensorflow' has no attribute '(placeholder|Session|contrib|reset_default_graph|"
     r"set_random_seed)'|tensorflow\.examples": (

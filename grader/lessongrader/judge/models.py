@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from lessongrader.evidence.records import (
@@ -9,6 +10,7 @@ from lessongrader.evidence.records import (
     Decisions,
     EstimatorFit,
     Fit,
+    Interval,
 )
 from lessongrader.judge.bands import BandOf
 from lessongrader.judge.compare import expect
@@ -46,21 +48,24 @@ class _Judged(Learner):
     @property
     def is_timed(self) -> bool:
         """Whether `time.perf_counter` was read before and after, with no other fit between."""
-        records = self.context.evidence.records
+        evidence = self.context.evidence
 
-        def next_is_clock(side: Sequence[Any]) -> bool:
-            for record in side:
-                if isinstance(record, Clock):
-                    return True
-                trains = isinstance(record, Fit) or getattr(record, "role", "") == "classifier"
-                # A search or an epoch-by-epoch loop trains many times from one line.
-                if trains and record.site != self.site:
-                    return False
-            return False
+        def readings(side: Sequence[Any]) -> set[int]:
+            near = takewhile(lambda record: not self._trains_another(record), side)
+            return {record.number for record in near if isinstance(record, Clock)}
 
-        return next_is_clock(records[: self.order][::-1]) and next_is_clock(
-            records[self.order + 1 :]
-        )
+        before = readings(evidence.records[: self.order][::-1])
+        after = readings(evidence.records[self.order + 1 :])
+        taken = [(each.start, each.end) for each in evidence.of(Interval)]
+        spans_it = any(start in before and end in after for start, end in taken)
+        # Readings that were combined out of the recorder's sight get the benefit of the doubt.
+        unseen = (before | after).difference(*taken)
+        return spans_it or bool(before and after and unseen)
+
+    def _trains_another(self, record: Any) -> bool:
+        trains = isinstance(record, Fit) or getattr(record, "role", "") == "classifier"
+        # A search or an epoch-by-epoch loop trains many times from one line.
+        return trains and record.site != self.site
 
     def require_data(self, name: str) -> None:
         """For marks that only hold on the course's own data."""

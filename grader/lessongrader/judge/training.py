@@ -156,11 +156,14 @@ class Training(Learner):
     def restores_best(self) -> bool:
         if self.fit.early_stopping and self.fit.early_stopping.restores:
             return True
-        checkpoints = {weights for fit in self.fits for weights in fit.checkpoints}
-        if any(each.how == "load" and each.weights in checkpoints for each in self.stored):
+        losses = self.curve("val_loss")
+        saved = [weights for fit in self.fits for weights in fit.checkpoints]
+        loaded = {each.weights for each in self.stored if each.how == "load"}.intersection(saved)
+        if len(saved) >= self.epochs and losses and losses[-1] > min(losses):
+            loaded.discard(self.fit.end)  # a checkpoint of every epoch holds only the last
+        if loaded:
             return True
         # A callback of the student's own shows in the weights that the run ended with.
-        losses = self.curve("val_loss")
         if self.fit.early_stopping or not (losses and self.validation and self.validation.is_known):
             return False
         return abs(self.validation.loss - min(losses)) < 1e-4

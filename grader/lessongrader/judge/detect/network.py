@@ -61,8 +61,8 @@ def training(run: Training) -> Iterator[Finding]:
     if run.stops_early:
         yield Finding(
             "best-weights-not-restored",
-            f"Validation loss was lowest in epoch {best + 1} of {len(losses)}, but nothing goes "
-            "back to the best epoch: early stopping alone keeps the weights of the last one.",
+            "Nothing goes back to the best epoch: early stopping alone keeps the weights of the "
+            f"last one. Here validation loss was lowest in epoch {best + 1} of {len(losses)}.",
             run.site,
         )
     elif len(losses) - 1 - best >= _MANY_EPOCHS and losses[-1] > 1.05 * losses[best]:

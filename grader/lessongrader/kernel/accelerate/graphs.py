@@ -40,6 +40,9 @@ class Graph:
                 results = self._loop(loop, epoch, span[offset:][:_STEPS_PER_CALL], captures)
         return self.concrete.function_type.pack_output(results)
 
+    def run_batch(self, batch: Tensors, captures: Tensors) -> Any:
+        return self.concrete.function_type.pack_output(self._call(batch, captures))
+
     def _call(self, batch: Tensors, captures: Tensors) -> Tensors:
         """What `tf.function` does in the end, less its matching of arguments to traces."""
         with InterpolateRuntimeError(self.concrete._inference_function):

@@ -7,7 +7,6 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from typing import Any
 
 import tensorflow as tf
@@ -24,13 +23,11 @@ from lessongrader.kernel.accelerate.eligibility import may_accelerate, versions_
 from lessongrader.kernel.accelerate.epoch import Epoch
 from lessongrader.kernel.accelerate.kernels import bare_kernels
 from lessongrader.kernel.accelerate.means import FinalLogs, reset_mean
-from lessongrader.kernel.accelerate.steps import Kind, Step
+from lessongrader.kernel.accelerate.steps import Kind, Step, accelerating
 from lessongrader.kernel.accelerate.traces import forget_shared
 
 Method = Callable[..., Any]
 
-# Keras builds its iterators without saying for which model or callbacks.
-_accelerating = ContextVar("accelerating", default=False)
 _patches = contextlib.ExitStack()
 _PLAIN_INITIALIZERS = (
     initializers.Zeros,
@@ -81,11 +78,11 @@ def _deciding(stock: Method, *kinds: Kind) -> Method:
         if kwargs.get("_use_cached_eval_dataset"):  # Validation: `fit` has decided already.
             return stock(self, *args, **kwargs)
         callbacks = args[position] if len(args) > position else kwargs.get("callbacks")
-        token = _accelerating.set(may_accelerate(self, kinds, callbacks))
+        token = accelerating.set(may_accelerate(self, kinds, callbacks))
         try:
             return stock(self, *args, **kwargs)
         finally:
-            _accelerating.reset(token)
+            accelerating.reset(token)
 
     return call
 
@@ -107,14 +104,22 @@ def _without_pipeline(stock: Method) -> Method:
     def init(self: Any, distribute_strategy: Any = None, *args: Any, **kwargs: Any) -> None:
         self._whole_epoch = None
         # Making an adapter for a generator consumes items, so only arrays may be looked at twice.
-        if _accelerating.get() and not args and _holds_arrays(kwargs):
+        if accelerating.get() and not args and _holds_arrays(kwargs):
             EpochIterator.__init__(self, **kwargs)
             if self.steps_per_epoch is None:
                 self._whole_epoch = Epoch.of(self.data_adapter)
         if self._whole_epoch is None:
             stock(self, distribute_strategy, *args, **kwargs)
+            self._distributed_dataset = _untuned(self._distributed_dataset)
 
     return init
+
+
+def _untuned(dataset: Any) -> Any:
+    """The same batches. With one core to tune for, the tuner only makes each pass wait for it."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options) if isinstance(dataset, tf.data.Dataset) else dataset
 
 
 def _holds_arrays(arguments: dict[str, Any]) -> bool:
@@ -136,7 +141,7 @@ def _without_threads(stock: Method) -> Method:
     """Keras starts a thread to overlap batch callbacks with the next batch; there is none."""
 
     def configure(self: Any, callbacks: Any) -> None:
-        if not _accelerating.get():
+        if not accelerating.get():
             stock(self, callbacks)
 
     return configure
@@ -151,7 +156,7 @@ def _trusting_final_logs(stock: Method) -> Method:
 
 def _resetting_directly(stock: Method) -> Method:
     def reset_state(self: Any) -> None:
-        if _accelerating.get() and tf.executing_eagerly() and not in_stateless_scope():
+        if accelerating.get() and tf.executing_eagerly() and not in_stateless_scope():
             reset_mean(self)
         else:
             stock(self)
@@ -172,7 +177,7 @@ def _reading_directly(stock: Method) -> Method:
     """Early stopping copies every weight after each epoch that improves."""
 
     def numpy(self: Any) -> Any:
-        if not (_accelerating.get() and tf.executing_eagerly()):
+        if not (accelerating.get() and tf.executing_eagerly()):
             return stock(self)
         value = self.value
         if not isinstance(value, tf.Variable):

@@ -1,8 +1,10 @@
 """A model's train, test or predict function that also accepts a whole epoch."""
 
 import inspect
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import tensorflow as tf
@@ -11,6 +13,9 @@ from keras.src.backend.tensorflow.trainer import potentially_ragged_concat
 from lessongrader.kernel.accelerate.epoch import Epoch
 from lessongrader.kernel.accelerate.means import FinalLogs, logs_are_final
 from lessongrader.kernel.accelerate.traces import find_trace, graph_of
+
+# Keras builds its iterators, and calls its steps, without saying under which callbacks.
+accelerating = ContextVar("accelerating", default=False)
 
 
 class Kind(StrEnum):
@@ -29,7 +34,7 @@ _STOP_FLAG = {
 
 
 class Step:
-    """Stands in for Keras's function, and hands it everything but an `Epoch`."""
+    """Stands in for Keras's function, and hands it whatever has no faster way."""
 
     def __init__(self, model: Any, kind: Kind, stock: Any) -> None:
         self._model = model
@@ -42,6 +47,8 @@ class Step:
         self._traces: dict[Any, Any] = {}
 
     def __call__(self, data: Any) -> Any:
+        if accelerating.get() and isinstance(data, tf.data.Iterator):
+            return self._run_batch(next(data))
         epoch = data[0] if self._kind is Kind.PREDICT and isinstance(data, list) else data
         if not isinstance(epoch, Epoch):
             return self._stock(data)
@@ -61,7 +68,7 @@ class Step:
     def _run(self, epoch: Epoch, span: range) -> list[Any]:
         """Results for a span of equally sized batches; only predictions are kept for each."""
         results = []
-        while (concrete := self._trace(epoch, span[0])) is None:
+        while (concrete := self._trace_for(epoch, span[0])) is None:
             results.append(self._stock([epoch.nested(span[0])]))
             span = span[1:]
             if not span:
@@ -71,16 +78,29 @@ class Step:
             return [graph.run(epoch, span, captures)]
         return results + [graph.run(epoch, range(index, index + 1), captures) for index in span]
 
-    def _trace(self, epoch: Epoch, index: int) -> Any | None:
+    def _run_batch(self, batch: Any) -> Any:
+        """A stream can be read only as Keras reads it, so its batches run one by one."""
+        columns = tf.nest.flatten(batch)
+        if all(isinstance(column, tf.Tensor) for column in columns):
+            layout = repr(tf.nest.map_structure(lambda _: 0, batch))
+            signature = (layout, *((column.dtype, column._shape_tuple()) for column in columns))
+            if (concrete := self._trace(signature, lambda: batch)) is not None:
+                return graph_of(concrete).run_batch(columns, concrete.captured_inputs)
+        return self._stock([batch])
+
+    def _trace_for(self, epoch: Epoch, index: int) -> Any | None:
+        return self._trace(epoch.signature(index), partial(epoch.nested, index))
+
+    def _trace(self, signature: Hashable, get_batch: Callable[[], Any]) -> Any | None:
         # A callback may have recompiled the model to run eagerly.
         if not isinstance(self._function, tf.types.experimental.PolymorphicFunction):
             return None
         if self._function._jit_compile:
             return None
         # Each new trace may change which one serves a batch.
-        signature, cache = epoch.signature(index), self._function._function_cache
+        cache = self._function._function_cache
         if self._traces.get((signature, len(cache))) is None:
-            batch = epoch.nested(index)
+            batch = get_batch()
             data = [batch] if self._kind is Kind.PREDICT else batch
             concrete = find_trace(self._model, _PARTS[self._kind], self._function, data)
             self._traces[signature, len(cache)] = concrete

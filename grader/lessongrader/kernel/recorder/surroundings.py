@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from lessongrader.evidence.records import Clock, Plotted
+from lessongrader.evidence.records import Clock, Interval, Plotted
 from lessongrader.kernel.recorder.journal import Journal
 
 _LONGEST_SERIES = 5_000
@@ -44,15 +44,34 @@ def _watch_plots(journal: Journal) -> None:
         journal.after(Axes, name, watch, matters=False)
 
 
+class _Reading(float):
+    """A time that tells which other one is subtracted from it."""
+
+    number: int
+    journal: Journal
+
+    def __sub__(self, other: float) -> float:
+        if isinstance(other, _Reading):
+            self.journal.write(Interval(start=other.number, end=self.number))
+        return super().__sub__(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return float, (float(self),)
+
+
 def _watch_clock(journal: Journal) -> None:
-    room = iter(range(_MOST_CLOCKS))
+    numbers = iter(range(_MOST_CLOCKS))
+    _Reading.journal = journal
 
     def watched(clock: Callable[[], Any]) -> Callable[[], Any]:
         def read() -> Any:
-            caller = sys._getframe(1).f_code.co_filename
-            if journal.is_students(caller) and next(room, None) is not None:
-                journal.write(Clock(site=journal.site()))
-            return clock()
+            caller, now = sys._getframe(1).f_code.co_filename, clock()
+            if journal.is_students(caller) and (number := next(numbers, None)) is not None:
+                journal.write(Clock(site=journal.site(), number=number))
+                if isinstance(now, float):
+                    now = _Reading(now)
+                    now.number = number
+            return now
 
         return read
 

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from lessongrader.kernel.recorder.streams import Tap, is_stream
 
 Method = Callable[..., Any]
 _MOST_SCORINGS = 30_000
+_FEWEST_VALIDATED = 30  # rows; fewer are a look at some examples
 
 
 class Watcher:
@@ -29,6 +31,7 @@ class Watcher:
         self._exporter = Exporter(journal)
         self._tap = Tap(journal)
         self._validation: Tracker | None = None
+        self._watched: dict[int, Any] = {}  # what callbacks gave each model in the running fit
         self._trained_on: dict[int | str, Rows] = {}  # by a model's number, and by its weights
         self._scorings = 0
         self._custom_loop = False
@@ -75,6 +78,7 @@ class Watcher:
                 start = fingerprint(model) if model.weights else ""
             train, validation = Tracker(journal.locator), Tracker(journal.locator)
             self._validation, earlier = validation, getattr(model, "history", None)
+            self._watched.clear()
             journal.checkpoints, began, finished = [], time.monotonic(), False
             try:
                 with self._tapping(train):
@@ -90,7 +94,9 @@ class Watcher:
                     self._note_fit(
                         model,
                         call.arguments,
-                        *self._split(call.arguments, train, validation),
+                        *self._split(
+                            call.arguments, train, validation, self._watched.get(id(model))
+                        ),
                         history={} if latest is earlier else _numbers(latest.history),
                         start=start,
                         finished=finished,
@@ -100,14 +106,18 @@ class Watcher:
         return fit
 
     def _split(
-        self, given: dict[str, Any], train: Tracker, validation: Tracker
+        self, given: dict[str, Any], train: Tracker, validation: Tracker, watched: Any
     ) -> tuple[Tracker, Tracker | None]:
         x, held = given["x"], given["validation_data"]
         if held is not None:
             held_x = keras.utils.unpack_x_y_sample_weight(held)[0]
             return self._tracker(x, train), self._tracker(held_x, validation)
         if not given["validation_split"]:
-            return self._tracker(x, train), None
+            # A callback of the student's own may do the validating.
+            validates = hasattr(watched, "shape") and len(watched) >= _FEWEST_VALIDATED
+            return self._tracker(x, train), self._tracker(
+                watched, validation
+            ) if validates else None
         x = as_arrays(x)
         cut = math.floor(length(x) * (1.0 - given["validation_split"]))
         first, rest = take(x, slice(cut)), take(x, slice(cut, None))
@@ -167,6 +177,7 @@ class Watcher:
         @wraps(original)
         def scoring(model: Any, *args: Any, **kwargs: Any) -> Any:
             if self._journal.busy or not tf.executing_eagerly():
+                self._note_watched(model, args, kwargs)
                 validating = kwargs.get("_use_cached_eval_dataset")
                 with self._tapping(self._validation if validating else None):
                     return original(model, *args, **kwargs)
@@ -180,9 +191,20 @@ class Watcher:
             plain = not (self._journal.busy or kwargs.get("training")) and tf.executing_eagerly()
             if plain and not isinstance(keras.tree.flatten(args or [0])[0], keras.KerasTensor):
                 return self._score(original, "call", model, args, kwargs)
+            self._note_watched(model, args, kwargs)
             return original(model, *args, **kwargs)
 
         return call
+
+    def _note_watched(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        by_student = self._journal.is_students(sys._getframe(2).f_code.co_filename)
+        if (
+            by_student
+            and self._journal.busy
+            and tf.executing_eagerly()
+            and not kwargs.get("training")
+        ):
+            self._watched[id(model)] = _inputs(args, kwargs)
 
     def _score(
         self,
@@ -193,7 +215,7 @@ class Watcher:
         kwargs: dict[str, Any],
     ) -> Any:
         journal = self._journal
-        inputs: Any = args[0] if args else kwargs.get("x", kwargs.get("inputs"))
+        inputs = _inputs(args, kwargs)
         stream = Tracker(journal.locator)
         try:
             with self._tapping(stream):
@@ -218,6 +240,10 @@ class Watcher:
                     trained = Trained(model, rows, journal.locator)
                     journal.used_in.update(dict.fromkeys(site.functions, trained))
         return result
+
+
+def _inputs(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return args[0] if args else kwargs.get("x", kwargs.get("inputs"))
 
 
 def _numbers(history: dict[str, Any]) -> dict[str, tuple[float, ...]]:
