@@ -199,6 +199,7 @@ class Clock(Event):
 
     type: Literal["clock"] = "clock"
     number: Count = 0
+    in_call: bool = False  # by a callback, while a model trained
 
 
 class Interval(Event):

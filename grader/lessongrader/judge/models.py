@@ -50,16 +50,18 @@ class _Judged(Learner):
         """Whether `time.perf_counter` was read before and after, with no other fit between."""
         evidence = self.context.evidence
 
-        def readings(side: Sequence[Any]) -> set[int]:
+        def readings(side: Sequence[Any]) -> dict[int, Clock]:
             near = takewhile(lambda record: not self._trains_another(record), side)
-            return {record.number for record in near if isinstance(record, Clock)}
+            return {record.number: record for record in near if isinstance(record, Clock)}
 
         before = readings(evidence.records[: self.order][::-1])
-        after = readings(evidence.records[self.order + 1 :])
+        # A fit is recorded when it ends, so a callback's readings come before it.
+        during = {number for number, reading in before.items() if reading.in_call}
+        after = during.union(readings(evidence.records[self.order + 1 :]))
         taken = [(each.start, each.end) for each in evidence.of(Interval)]
         spans_it = any(start in before and end in after for start, end in taken)
         # Readings that were combined out of the recorder's sight get the benefit of the doubt.
-        unseen = (before | after).difference(*taken)
+        unseen = after.union(before).difference(*taken)
         return spans_it or bool(before and after and unseen)
 
     def _trains_another(self, record: Any) -> bool:

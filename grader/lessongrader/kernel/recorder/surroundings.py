@@ -67,7 +67,7 @@ def _watch_clock(journal: Journal) -> None:
         def read() -> Any:
             caller, now = sys._getframe(1).f_code.co_filename, clock()
             if journal.is_students(caller) and (number := next(numbers, None)) is not None:
-                journal.write(Clock(site=journal.site(), number=number))
+                journal.write(Clock(site=journal.site(), number=number, in_call=journal.busy))
                 if isinstance(now, float):
                     now = _Reading(now)
                     now.number = number
