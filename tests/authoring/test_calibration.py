@@ -13,8 +13,13 @@ from lessongrader.judge.findings import KINDS
 EXERCISES = list(Course().exercises.values())
 
 
-def test_a_further_run_falls_below_its_band_about_as_often_as_stated():
-    runs = np.random.default_rng(0).lognormal(-0.2, 0.05, (3000, 31))
+@pytest.mark.parametrize(
+    "draw",
+    [lambda g, n: g.lognormal(1, 0.3, n), lambda g, n: g.beta(80, 20, n)],
+    ids=["a ratio", "a score"],
+)
+def test_a_further_run_falls_below_its_band_about_as_often_as_stated(draw):
+    runs = draw(np.random.default_rng(0), (3000, 31))
     below = np.mean([last < band(rest, rate=0.02).low for *rest, last in runs])
     assert 0.012 < below < 0.028
 

@@ -59,6 +59,7 @@ def plausible(assignment):
     made = [
         r.Load(dataset=dataset),
         r.Clock(),
+        r.Captioned(text="F1 0.75"),
         r.Interval(start=0, end=1),
         r.Rejected(shape=shape),
         r.Raised(error="NameError", message=""),

@@ -12,6 +12,7 @@ from lessongrader.checks import (
     Score,
     Shown,
     avoid,
+    charge,
     charts,
     check,
     draw,
@@ -19,6 +20,7 @@ from lessongrader.checks import (
     fail,
     figure,
     remark,
+    softmax,
 )
 
 HIDDEN = (128, 64)
@@ -27,10 +29,10 @@ CERTAIN = re.compile(r"(?<![\d.])1\.(?=[ \]])")  # how NumPy prints a rounded 0.
 NEARBY = 2  # lines between a digit and its confidence
 
 
-def confidences_shown(shown: Shown, made: Score, since: int, accuracy: float) -> int:
+def confidences_shown(shown: Shown, chances: np.ndarray, since: int, accuracy: float) -> int:
     """How many printed figures are the confidence in a digit that is printed close by."""
     lines = [line for line in shown.lines if line.step >= since and not line.is_progress]
-    top, digits = made.probabilities.max(axis=1), made.predicted
+    top, digits = chances.max(axis=1), chances.argmax(axis=1)
     figures, explained = set(), np.zeros(len(top), bool)
     for at, line in enumerate(lines[:2000]):
         near = " ".join(each.text for each in lines[max(0, at - NEARBY) : at + NEARBY + 1])
@@ -139,5 +141,9 @@ def test_predictions(run: Run, shown: Shown) -> None:
     if run.test and run.test.consistent and not any(score.consistent for score in made):
         run.avoid_other_scaling(made[-1])
     accuracy = run.test.accuracy if run.test else -1
-    count = confidences_shown(shown, Score.joined(made), made[0].site.running, accuracy)
+    chances, since = Score.joined(made).probabilities, made[0].site.running
+    count = confidences_shown(shown, chances, since, accuracy)
+    if count < 5 <= confidences_shown(shown, softmax(chances), since, accuracy):
+        message = "The confidences shown are a softmax of what are already probabilities."
+        charge("logits-confused", message, made[-1].site)
     expect(count, "the number of predictions printed with their confidence").at_least(5)

@@ -39,4 +39,4 @@ def probe_update(rng):
     for width, lr in ((1, 0.1), (2, 0.5), (3, 0.02), (5, 1.0)):
         shapes = [(1, width), (width,), (width, 1), (1,)]
         params, grads = ([normal(rng, *shape) for shape in shapes] for _ in range(2))
-        yield {"params": params, "grads": grads, "lr": lr}
+        yield {"params": params, "grads": [width**2 * each for each in grads], "lr": lr}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lessongrader.checks import Bars, Call, Calls, as_numbers, charge, check, draw, remark
+from lessongrader.checks import Bars, Call, Calls, as_numbers, charge, check, draw, part, remark
 
 SIGMAS = 6  # chance takes a right answer this far out less than once in ten million
 
@@ -27,11 +27,13 @@ def test_random(probe_training: Calls) -> None:
     dropped = factors(first) == 0
     if dropped.all() or not dropped.any():
         first.fail(f"set {'every' if dropped.any() else 'no'} entry to 0")
-    if np.array_equal(dropped, factors(second) == 0):
-        charge("same-mask", "Called twice on one batch, dropout dropped the same entries.")
     if (dropped == dropped[0]).all() or (dropped == dropped[:, :1]).all():
         charge("same-mask", "dropout drops whole rows or columns, not single entries.")
-    remark("Each row and each call has its own mask.")
+    with part():
+        remark("Each row has its own mask.")
+    with part():
+        if np.array_equal(dropped, factors(second) == 0):
+            charge("same-mask", "Called twice on one batch, dropout dropped the same entries.")
 
 
 @check(

@@ -4,7 +4,7 @@ import numpy as np
 
 from lessongrader.probes import calls
 
-RATES = (0.0, 0.1, 0.3, 0.5, 0.5, 0.8)  # one of them twice, to see two masks
+RATES = (0.0, 0.3, 0.5, 0.5, 0.8, 0.04, 0.95)  # one of them twice, to see two masks
 
 
 def batch(rng, *shape):

@@ -31,4 +31,5 @@ def probe_clip_by_norm(rng):
         for shapes in ((1, 2), ((2, 3), 3), ((4, 4), 4, (4, 2), 2)):
             grads = [rng.normal(0, 3, shape).round(1) for shape in shapes]
             yield {"grads": grads, "max_norm": max_norm}
+    yield {"grads": [np.array([0.8, 0.1]), np.array([-0.9, 0.2])], "max_norm": 1.0}
     yield {"grads": [np.zeros(3)], "max_norm": 1.0}

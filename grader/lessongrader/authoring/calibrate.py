@@ -10,7 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from lessongrader import atomic, versions
 from lessongrader.authoring.samples import hand_in
@@ -18,6 +18,7 @@ from lessongrader.course.bands import Band, Calibration, Envelope
 from lessongrader.course.catalog import Exercise
 from lessongrader.defaults import Device
 from lessongrader.errors import ShortfallError, UsageError
+from lessongrader.evidence.scaling import Floats
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Progress
@@ -63,17 +64,21 @@ def variants(exercise: Exercise, runs: int) -> Iterator[dict[str, object]]:
 def band(samples: Sequence[float], rate: float) -> Band:
     """A prediction interval: one more run falls below it, or above it, with the chance `rate`.
 
-    Positive figures are taken on a log scale, on which losses and ratios are closer to normal.
+    Losses and ratios have a long upper tail, and are closer to normal on a log scale. Accuracy and
+    F1 have a long lower one, and are so on a logit scale. A fraction could be either: it gets both.
     """
     values = np.asarray(samples, np.float64)
-    positive = bool((values > 0).all())
-    scaled = np.log(values) if positive else values
-    room = stats.t.isf(rate, len(values) - 1) * scaled.std(ddof=1) * np.sqrt(1 + 1 / len(values))
-    ends = scaled.mean() + np.array([-room, room])
-    low, high = np.exp(ends) if positive else ends
+    widths = stats.t.isf(rate, len(values) - 1) * np.sqrt(1 + 1 / len(values)) * np.array([-1, 1])
+
+    def interval(scaled: Floats) -> Floats:
+        return np.asarray(scaled.mean() + widths * scaled.std(ddof=1))
+
+    ends = [*values, *(np.exp(interval(np.log(values))) if values.min() > 0 else interval(values))]
+    if values.min() > 0 and values.max() < 1:
+        ends += [*special.expit(interval(special.logit(values)))]
     figures = {
-        "low": min(low, values.min()),
-        "high": max(high, values.max()),
+        "low": min(ends),
+        "high": max(ends),
         "mean": values.mean(),
         "deviation": values.std(ddof=1),
     }

@@ -194,6 +194,13 @@ class Plotted(Event):
     values: Array
 
 
+class Captioned(Event):
+    """Words were written into a figure."""
+
+    type: Literal["captioned"] = "captioned"
+    text: Name
+
+
 class Clock(Event):
     """The student read `time.perf_counter`."""
 
@@ -262,6 +269,7 @@ Record = Annotated[
     | EstimatorScoring
     | Decisions
     | Plotted
+    | Captioned
     | Clock
     | Interval
     | Raised

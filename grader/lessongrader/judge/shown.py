@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from lessongrader.evidence.model import Evidence
-from lessongrader.evidence.records import Plotted, Site
+from lessongrader.evidence.records import Captioned, Plotted, Site
 
 _PROGRESS = re.compile(r"^\s*\d+/\w+ .{0,80}s/step")
 _NUMBER = re.compile(r"(?<![\d.])(\d{0,3}[.,]\d{1,20}|\d{1,3})(?:e([+-]\d\d?))?(?!\d)( ?%)?")
@@ -58,6 +58,11 @@ class Shown:
             for output in outputs
             if output.kind == "text"
             for text in output.text.splitlines()
+        ]
+        self.lines += [
+            Line(each.site.running, text, False)
+            for each in evidence.of(Captioned)
+            for text in each.text.splitlines()
         ]
 
     def lines_with(

@@ -1,5 +1,6 @@
-"""Records what is plotted, and when the student reads the clock."""
+"""Records what is plotted or written in a figure, and when the student reads the clock."""
 
+import re
 import sys
 import time
 import timeit
@@ -8,17 +9,20 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from lessongrader.evidence.records import Clock, Interval, Plotted
+from lessongrader.evidence.records import Captioned, Clock, Interval, Plotted
 from lessongrader.kernel.recorder.journal import Journal
 
 _LONGEST_SERIES = 5_000
 _MOST_SERIES = 5_000
 _MOST_CLOCKS = 5_000
+_WORDY = re.compile(r"[^\W\d]|%")
 
 
 def install(journal: Journal) -> None:
     _watch_plots(journal)
+    _watch_captions(journal)
     _watch_clock(journal)
 
 
@@ -42,6 +46,21 @@ def _watch_plots(journal: Journal) -> None:
     }
     for name, watch in watched.items():
         journal.after(Axes, name, watch, matters=False)
+
+
+def _watch_captions(journal: Journal) -> None:
+    room = iter(range(_MOST_SERIES))
+
+    def note(caption: Any, *_: object, **__: object) -> None:
+        text = caption.get_text()[:200]
+        # A bare number, such as one of a heat map's hundred, does not say what it is.
+        if re.search(r"\d", text) and _WORDY.search(text) and next(room, None) is not None:
+            journal.write(Captioned(site=journal.site(), text=text))
+
+    for name in ("set_title", "set_xlabel", "text", "annotate"):
+        journal.after(Axes, name, note, matters=False)
+    for name in ("suptitle", "text"):
+        journal.after(Figure, name, note, matters=False)
 
 
 class _Reading(float):
