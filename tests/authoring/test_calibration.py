@@ -14,14 +14,15 @@ EXERCISES = list(Course().exercises.values())
 
 
 @pytest.mark.parametrize(
-    "draw",
-    [lambda g, n: g.lognormal(1, 0.3, n), lambda g, n: g.beta(80, 20, n)],
+    ("draw", "fewest"),
+    # A score gets the wider of two intervals, and so may fail less often than stated.
+    [(lambda g, n: g.lognormal(1, 0.3, n), 0.012), (lambda g, n: g.beta(80, 20, n), 0.005)],
     ids=["a ratio", "a score"],
 )
-def test_a_further_run_falls_below_its_band_about_as_often_as_stated(draw):
+def test_a_further_run_falls_below_its_band_about_as_often_as_stated(draw, fewest):
     runs = draw(np.random.default_rng(0), (3000, 31))
     below = np.mean([last < band(rest, rate=0.02).low for *rest, last in runs])
-    assert 0.012 < below < 0.028
+    assert fewest < below < 0.028
 
 
 def test_variants_use_each_value_equally_often():

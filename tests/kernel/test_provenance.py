@@ -78,6 +78,12 @@ def test_tables(locator, how, size):
     check(locator, "churn", TABLES[how], size)
 
 
+def test_single_rows_of_a_table_keep_its_scaling(locator):
+    inputs = TABLES["standard in float32"](locator.datasets["churn"].x)
+    Tracker(locator, inputs).rows()
+    assert all(Tracker(locator, row[None]).rows().scaling for row in inputs)
+
+
 def test_a_single_image(locator):
     check(locator, "mnist", IMAGES["centred"], 1)
 

@@ -135,11 +135,21 @@ class Learner:
             tests = [score for score in self._joined if len(score.ids) >= fewest]
         else:
             tests = [score for score in self._joined if self._stands_as_test(score)]
-        return max(
-            reversed(tests),
-            key=lambda s: (share_in(s.ids, self.used_ids) <= STRAY_SHARE, s.consistent),
-            default=None,
+
+        def soundness(score: Score) -> tuple[bool, bool]:
+            return share_in(score.ids, self.used_ids) <= STRAY_SHARE, score.consistent
+
+        last = max(reversed(tests), key=soundness, default=None)
+        if last is None:
+            return None
+        # A closer look at some of the test rows does not replace the test.
+        whole = (
+            score
+            for score in tests
+            if (score.weights, soundness(score)) == (last.weights, soundness(last))
+            if share_in(last.ids, score.ids) == 1
         )
+        return max((last, *whole), key=lambda score: len(score.ids))
 
     def _stands_as_test(self, score: Score) -> bool:
         """For a table, whose split is the student's own."""

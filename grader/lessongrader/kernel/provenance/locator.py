@@ -83,9 +83,13 @@ class Locator:
         self, scaling: Scaling, dataset: str, x: Floats, ids: Ids, precision: float
     ) -> bool:
         few = slice(None, None, max(1, len(x) // 256))
-        made = scaling.apply(self.datasets[dataset], ids[few])
+        data = self.datasets[dataset]
+        made = scaling.apply(data, ids[few])
         if made.shape != x[few].shape:
             return False
-        size = np.abs(made).max(axis=0 if self.datasets[dataset].is_table else 1, keepdims=True)
+        if data.is_table:  # by the column's own size: a row or two may lie near its 0
+            size = np.abs(scaling.apply(data, np.r_[ids[few], : min(32, len(data.y))])).max(axis=0)
+        else:
+            size = np.abs(made).max(axis=1, keepdims=True)
         right = (np.abs(made - x[few]) <= precision * size).all(axis=1)
         return bool(right.mean() >= 0.98)  # an image may have been taken for its near twin
