@@ -128,6 +128,7 @@ def test_a_column_is_chosen_by_its_title_or_number(stored, fill):
     ("content", "cause"),
     [
         (b"", "neither a Canvas"),
+        (b"student,status,score,max_score\nann_101,graded,4,6\n", "neither a Canvas"),
         (b"PK\x03\x04\x14\x00\xff\xfe", "neither a Canvas"),
         (saved(MOODLE), "same course and assignment"),
         (saved(CANVAS).replace(b"Duel", b"Lab"), r"--column .*Quiz \(11\), Lab \(12\)"),

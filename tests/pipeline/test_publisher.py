@@ -1,8 +1,8 @@
 import pytest
 
+from lessongrader import UsageError, batch
 from lessongrader.course.catalog import Course
 from lessongrader.course.model_answer import model_answer
-from lessongrader.errors import UsageError
 from lessongrader.intake.fingerprint import own_code
 from lessongrader.intake.script import read_script
 from lessongrader.pipeline import folder
@@ -98,3 +98,12 @@ def test_the_model_answer_is_the_last_markdown_cell_without_its_heading():
     answer = model_answer(Course().exercises["duel"])
     assert answer.startswith("MercaFresh should use gradient boosting")
     assert "#" not in answer
+
+
+def test_a_marked_class_is_not_replaced_by_another_assignment(stored, tmp_path):
+    stored.add("ann")
+    stored.mark("ann", 2)
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class/ann.py").write_text("print(1)")
+    with pytest.raises(UsageError, match="marks for duel"):
+        batch(tmp_path / "class", "neuron", stored.out)

@@ -128,7 +128,7 @@ def test_an_ordinary_kernel_outlives_an_endless_cell_and_a_crash(packed, tmp_pat
     source = "while True:\n    pass\nprint(42)\nimport os\nos._exit(3)\n"
     (tmp_path / "answer.py").write_text(source)
     options = lessongrader.Options(
-        5, cache=False, confine=False, portable=True, course=packed.course
+        time_limit=5, cache=False, confine=False, portable=True, course=packed.course
     )
     result = lessongrader.grade(tmp_path / "answer.py", "halve", tmp_path / "out", options)
     assert result.score == 1

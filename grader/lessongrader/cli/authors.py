@@ -84,6 +84,8 @@ def inspect(
         atomic.write(save, evidence.model_dump_json())
     context = Context(evidence, load_all(grader.course.datasets))
     typer.echo(describe(submission, context, probes=bool(assignment)))
+    if not assignment:
+        typer.echo("\nTo see what an exercise's probes got from your functions, give --assignment.")
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`list`, `grade`, `batch` and `demo`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -139,5 +140,7 @@ def _batch(path: Path, assignment: str, out: Path, options: "Options") -> None:
     typer.echo(f"Class page: {out / 'index.html'}")
     typer.echo(f"Grades:     {out / 'grades.csv'}")
     typer.echo(f"Reports:    {out / 'students'}")
+    if any(row.score is not None and row.total is None for row in rows):
+        typer.echo(f"To mark the written answers: lessongrader review {shlex.quote(str(out))}")
     if any(row.status == "grader-error" for row in rows):
         raise typer.Exit(LessongraderError.exit_code)

@@ -59,8 +59,8 @@ def pack(
         reveal=reveal,
     )
     packed = packing.pack(Course(course), bundle, out)
-    hidden = counted(packed.hidden_checks, "hidden check")
-    typer.echo(f"For students:   {packed.student} (without references and {hidden})")
+    hidden = f" and {counted(packed.hidden_checks, 'hidden check')}" * bool(packed.hidden_checks)
+    typer.echo(f"For students:   {packed.student} (without references{hidden})")
     typer.echo(f"For Gradescope: {packed.gradescope} (with everything: keep it private)")
     typer.echo(
         f"On Gradescope, set a time-out of {counted(gradescope_minutes, 'minute')} and at least "

@@ -151,9 +151,13 @@ def check_names(where: str, lessons: dict[str, tuple[str, ...]]) -> None:
     for lesson, exercises in lessons.items():
         for name in (lesson, *exercises):
             if name in seen or not _NAME.fullmatch(name):
+                fix = (
+                    "Use each name once"
+                    if name in seen
+                    else "Use lower-case letters, digits and hyphens"
+                )
                 raise UsageError(
-                    f"{where}: the key `lessons.{lesson}` has the name {name!r}. Use each name "
-                    "once, in lower-case letters, digits and hyphens."
+                    f"{where}: the name {name!r}, under `lessons.{lesson}`, will not do. {fix}."
                 )
             seen.add(name)
 
@@ -199,7 +203,10 @@ class Course:
         else:
             nearest = difflib.get_close_matches(key, [*self.lessons, *self.exercises], 1, cutoff=0)
             guess = f"Did you mean {nearest[0]}? " if nearest else ""
-            raise UsageError(f"No assignment {name!r}. {guess}`lessongrader list` shows them all.")
+            own = " For your own course, give --course." * (self.root == bundled.ROOT)
+            raise UsageError(
+                f"No assignment {name!r}. {guess}`lessongrader list` shows them all.{own}"
+            )
         for dataset in found.datasets:
             if dataset not in self.datasets:
                 raise UsageError(

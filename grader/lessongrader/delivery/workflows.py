@@ -37,7 +37,7 @@ def classroom50(bundle: str, out: Path) -> Path:
 
 def _create(path: Path, content: bytes) -> Path:
     if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == content):
-        raise UsageError(f"{path} exists and is left as it is. Pass --out to write elsewhere.")
+        raise UsageError(f"{path} exists and is left as it is. Delete it to get a new one.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     return path

@@ -8,6 +8,7 @@ from lessongrader.errors import UsageError
 from lessongrader.export.sheet import Rows, Sheet, cell_of, number_in
 from lessongrader.intake.text import listed
 
+_OUR_OWN = ["student", "status", "score"]
 _CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])
 _CANVAS_LOGINS = ("sis user id", "sis login id")
 _ASSIGNMENT = re.compile(r"(?P<title>.*?)\s*\((?P<id>\d+)\)", re.DOTALL)
@@ -33,6 +34,8 @@ class Layout(NamedTuple):
 
 
 def recognises(rows: Rows) -> bool:
+    if rows and _labels(rows[0][:3]) == _OUR_OWN:
+        return False  # a name that ends in a number would pass for Moodle's "Participant 7"
     return _canvas_header(rows) is not None or _moodle_header(rows) is not None
 
 

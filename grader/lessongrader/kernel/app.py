@@ -81,7 +81,7 @@ def prepare(
     # The backend does this on import, but it was imported before there was a shell.
     configure_inline_support(shell, "inline")
     journal = Journal(out, locator)
-    _follow_steps(shell, journal)
+    _follow_steps(shell, journal, start.options.seed)
     if start.options.accelerate:
         accelerate.install()
     recorder.install(journal)
@@ -98,14 +98,15 @@ def prepare(
         journal.write(Overhead(seconds=journal.seconds))
 
     shell.register_magic_function(finish, "cell", protocol.FINISH_MAGIC)
-    seed_everything(start.options.seed)
     return app
 
 
-def _follow_steps(shell: Any, journal: Journal) -> None:
+def _follow_steps(shell: Any, journal: Journal, seed: int) -> None:
     def before(info: ExecutionInfo) -> None:
         if info.store_history:  # otherwise it is a cell that a magic runs inside the step
             journal.step += 1
+            if not journal.step:  # no sooner: an ordinary kernel draws random numbers as it starts
+                seed_everything(seed)
 
     def after(result: ExecutionResult | None) -> None:
         error = (result.error_before_exec or result.error_in_exec) if result else None

@@ -178,7 +178,7 @@ def batch(
     hand_ins = roster.find(path, folder.written(out, folder.OF_CLASS))
     jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in hand_ins]
     roll = records.Roll.of(asked, hand_ins)
-    records.read_marks(out)  # if they are damaged, say so before the long wait
+    records.check_folder(out, roll)
     with folder.locked(out):
         for _ in grader.run(jobs, progress):
             pass

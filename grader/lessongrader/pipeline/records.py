@@ -90,6 +90,15 @@ def read_marks(out: Path) -> Marks:
     return _read(out / MARKS, Marks, "It was left as it is: mend it, or restore a copy.")
 
 
+def check_folder(out: Path, roll: Roll) -> None:
+    """Before the long wait: its marks must be sound, and not those of another assignment."""
+    marked = {
+        target.partition("/")[0] for own in read_marks(out).students.values() for target in own
+    }
+    if marked and marked.isdisjoint(roll.questions):
+        raise UsageError(f"{out} holds your marks for {min(marked)}. Choose another --out.")
+
+
 def store_mark(out: Path, student: Student, target: str, mark: Mark | None) -> None:
     """On disk when this returns. None takes a mark back."""
     # Not the folder's lock, which a regrade holds for as long as it runs.

@@ -28,7 +28,8 @@ def print_result(console: Console, result: Result) -> None:
         table = _table()
         for exercise in result.exercises:
             table.add_row(_inert(exercise.title), _out_of(exercise.score, exercise.max_score))
-        console.print(table)
+        if table.row_count > 1:
+            console.print(table)
         if result.pending_points:
             points = counted(result.pending_points, "point")
             console.print(_inert(f"Written answers, awaiting a mark: {points}"))
@@ -51,7 +52,7 @@ def print_class(console: Console, rows: Sequence[Row]) -> None:
     if listed:
         table = _table()
         for row in listed[:_LISTED]:
-            concerns = "" if row.score is None else ", ".join(row.concerns)
+            concerns = row.problem if row.score is None else ", ".join(row.concerns)
             table.add_row(_inert(row.student), _score(row), _inert(concerns, "yellow"))
         console.print(table)
     if len(listed) > _LISTED:
