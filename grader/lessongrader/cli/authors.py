@@ -85,7 +85,7 @@ def inspect(
     context = Context(evidence, load_all(grader.course.datasets))
     typer.echo(describe(submission, context, probes=bool(assignment)))
     if not assignment:
-        typer.echo("\nTo see what an exercise's probes got from your functions, give --assignment.")
+        typer.echo("To see what an exercise's probes got, give --assignment.", err=True)
 
 
 @app.command()
