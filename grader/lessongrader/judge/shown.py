@@ -12,6 +12,8 @@ from lessongrader.evidence.records import Captioned, Plotted, Site
 
 _PROGRESS = re.compile(r"^\s*\d+/\w+ .{0,80}s/step")
 _NUMBER = re.compile(r"(?<![\d.])(\d{0,3}[.,]\d{1,20}|\d{1,3})(?:e([+-]\d\d?))?(?!\d)( ?%)?")
+# Pictures are captioned with confidences, one of which may equal a score by chance.
+_NAMES_A_SCORE = re.compile(r"(?i)acc|acur|f1|score|test|exact|pr[eé]cis|genau|точн|准确|精度")
 _LONGEST_LINE = 2000
 
 
@@ -43,6 +45,7 @@ class Line:
     step: int
     text: str
     is_progress: bool  # written by Keras, not by the student
+    is_caption: bool = False
 
     @cached_property
     def shares(self) -> list[Share]:
@@ -60,7 +63,7 @@ class Shown:
             for text in output.text.splitlines()
         ]
         self.lines += [
-            Line(each.site.running, text, False)
+            Line(each.site.running, text, is_progress=False, is_caption=True)
             for each in evidence.of(Captioned)
             for text in each.text.splitlines()
         ]
@@ -74,6 +77,7 @@ class Shown:
             for line in self.lines
             if line.step >= since.running and line.is_progress == progress
             if not (progress and " val_" in line.text)
+            if not line.is_caption or _NAMES_A_SCORE.search(line.text)
             if any(number.shows(share, slack) for number in line.shares)
         ]
 
