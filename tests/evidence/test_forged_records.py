@@ -18,9 +18,9 @@ from lessongrader.evidence import records as r
 from lessongrader.evidence.arrays import encode
 from lessongrader.evidence.model import Evidence
 from lessongrader.evidence.scaling import Scaling
+from lessongrader.feedback.assemble import assemble
 from lessongrader.intake.submission import Cell, Step, Submission
-from lessongrader.judge.assemble import assemble
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge
 from lessongrader.report.student import render
 from lessongrader.run.limits import Limits

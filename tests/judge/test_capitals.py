@@ -3,7 +3,7 @@
 import pytest
 
 from lessongrader.evidence.records import Raised
-from lessongrader.judge.diagnosis import hint
+from lessongrader.feedback.diagnosis import hint
 
 
 @pytest.mark.parametrize(

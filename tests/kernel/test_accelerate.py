@@ -27,7 +27,7 @@ from keras.src.backend.common import global_state
 from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
 from keras.src.trainers.data_adapters.array_data_adapter import ArrayDataAdapter
 
-from lessongrader.kernel.accelerate import graphs, install, steps, uninstall
+from lessongrader.kernel.adapters.keras.accelerate import graphs, install, steps, uninstall
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(100, 16))
@@ -590,7 +590,7 @@ def test_an_interrupt_stops_a_long_fit():
 
 def test_importing_and_installing_start_no_tensorflow_context():
     code = (
-        "from lessongrader.kernel.accelerate import install; install()\n"
+        "from lessongrader.kernel.adapters.keras.accelerate import install; install()\n"
         "from tensorflow.python.eager import context\n"
         "assert context.context_safe() is None or not context.context_safe()._initialized"
     )

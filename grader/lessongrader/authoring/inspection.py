@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 
 from lessongrader.evidence.records import Event, Load, Probe, Rows, Site, Unobserved
+from lessongrader.feedback import problems
+from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Submission
-from lessongrader.judge import problems
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.models import Estimator, Run
-from lessongrader.judge.places import place
 from lessongrader.judge.runs import find_estimators, find_runs
 from lessongrader.judge.scores import Score
 from lessongrader.report.text import plain

@@ -12,7 +12,7 @@ from lessongrader.authoring.recording import read_evidence, record
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
 from lessongrader.errors import LessongraderError, UsageError
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.plugin import Judge
 from lessongrader.judge.verdict import Blocked
 from lessongrader.pipeline.grading import Grader, Options

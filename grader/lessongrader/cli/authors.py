@@ -65,7 +65,7 @@ def inspect(
     from lessongrader.authoring.inspection import describe
     from lessongrader.authoring.recording import record
     from lessongrader.course.datasets import load_all
-    from lessongrader.judge.learners import Context
+    from lessongrader.judge.context import Context
     from lessongrader.pipeline.grading import Grader, Options
 
     if save and (save.suffix != ".json" or not save.parent.is_dir()):

@@ -15,7 +15,7 @@ from lessongrader.course.starter import starter_notebook
 from lessongrader.delivery import gradescope, scripts, stripping, wheel
 from lessongrader.errors import UsageError
 from lessongrader.evidence.model import Evidence
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.plugin import Check
 from lessongrader.judge.session import judge
 from lessongrader.pipeline import preflight

@@ -14,9 +14,9 @@ from lessongrader.evidence.records import (
 )
 from lessongrader.judge.bands import BandOf
 from lessongrader.judge.compare import expect
+from lessongrader.judge.context import Context, Learner
 from lessongrader.judge.detect import network, rows, scaling
 from lessongrader.judge.findings import Finding
-from lessongrader.judge.learners import Context, Learner
 from lessongrader.judge.scores import Score
 from lessongrader.judge.training import Training
 from lessongrader.judge.verdict import (

@@ -19,8 +19,8 @@ from lessongrader.evidence.records import Probe
 from lessongrader.judge import verdict
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.calls import Calls
+from lessongrader.judge.context import Context
 from lessongrader.judge.findings import Kind
-from lessongrader.judge.learners import Context
 from lessongrader.judge.models import Estimator
 from lessongrader.judge.runs import Runs, find_estimators, find_runs
 from lessongrader.judge.shown import Shown

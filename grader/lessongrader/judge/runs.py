@@ -11,7 +11,7 @@ from lessongrader.evidence.records import (
     Stored,
     Unobserved,
 )
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.models import Estimator, Run
 from lessongrader.judge.scores import Score
 from lessongrader.judge.verdict import (

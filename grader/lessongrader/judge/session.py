@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from lessongrader.course.catalog import Assignment
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.plugin import Judge
 
 _UNUSED_PLUGINS = (

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lessongrader.evidence.records import Fit, Layer, Scoring, Stored
-from lessongrader.judge.learners import NO_ROWS, STRAY_SHARE, Context, Learner
+from lessongrader.judge.context import NO_ROWS, STRAY_SHARE, Context, Learner
 from lessongrader.judge.scores import Ids, Score, share_in
 
 _PLAIN_LAYERS = ("Dense", "Flatten", "Reshape", "Rescaling", "Identity", "Activation", "Softmax")

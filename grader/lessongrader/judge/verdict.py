@@ -8,6 +8,7 @@ from typing import NoReturn, Protocol, TypeVar
 
 from lessongrader.evidence.records import Site
 from lessongrader.judge.findings import KINDS, Finding, Kind
+from lessongrader.result.attention import Attention
 from lessongrader.result.charts import Chart
 from lessongrader.result.model import Measurement
 
@@ -57,6 +58,7 @@ class Sheet:
     advice: list[Finding] = field(default_factory=list)
     figures: dict[str, float] = field(default_factory=dict)
     charts: list[Chart] = field(default_factory=list)
+    attention: list[Attention] = field(default_factory=list)
 
 
 @dataclass

@@ -17,7 +17,8 @@ from matplotlib_inline.backend_inline import configure_inline_support, flush_fig
 from traitlets.config import Config
 
 from lessongrader.evidence.records import Overhead
-from lessongrader.kernel import accelerate, habits, probing, recorder
+from lessongrader.kernel import habits, probing, recorder
+from lessongrader.kernel.adapters.keras import accelerate
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.run import protocol

@@ -10,11 +10,11 @@ from lessongrader.course.datasets import DataSets, load_all
 from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
 from lessongrader.evidence.model import Evidence
+from lessongrader.feedback.assemble import assemble, max_score
 from lessongrader.intake.fingerprint import own_code
 from lessongrader.intake.reader import read_hand_in
 from lessongrader.intake.submission import Submission
-from lessongrader.judge.assemble import assemble, max_score
-from lessongrader.judge.learners import Context
+from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.errand import Relay

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, ConfigDict, Field
 
 from lessongrader.defaults import Device
+from lessongrader.result.attention import Attention
 from lessongrader.result.charts import Chart
 from lessongrader.value import Value
 
@@ -146,6 +147,7 @@ class Result(Value):
     mistakes: tuple[Mistake, ...] = ()
     errors: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
+    attention: tuple[Attention, ...] = ()
     file: str = ""
     file_kind: Literal["notebook", "script"] | None = None
     cells: tuple[ShownCell, ...] = ()

@@ -7,8 +7,8 @@ from IPython.display import display
 from rich.console import Console
 
 from lessongrader.course.catalog import Assignment
-from lessongrader.judge.assemble import assemble
-from lessongrader.judge.learners import Context
+from lessongrader.feedback.assemble import assemble
+from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge
 from lessongrader.report import student
 from lessongrader.report.terminal import print_result

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lessongrader.judge.context import STRAY_SHARE, Learner
 from lessongrader.judge.findings import Finding
-from lessongrader.judge.learners import STRAY_SHARE, Learner
 from lessongrader.judge.scores import Ids, share_in
 
 _LEAK = "The test score then says how well the model remembers, not how it does on new cases."

@@ -7,9 +7,9 @@ import numpy as np
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import EstimatorFit, Site, Spread
 from lessongrader.evidence.scaling import Floats, Scaling, sources
+from lessongrader.judge.context import Learner
 from lessongrader.judge.detect.rows import leaks
 from lessongrader.judge.findings import Finding
-from lessongrader.judge.learners import Learner
 from lessongrader.judge.scores import Ids, Score
 
 # Raw pixels and raw money are in the hundreds; every usual scaling gives about 1 or less.

@@ -12,7 +12,7 @@ from unittest.mock import MagicMock
 import keras
 import matplotlib
 
-from lessongrader.kernel import aliases
+from lessongrader.kernel.adapters.keras import aliases
 from lessongrader.kernel.recorder.journal import Journal
 
 _GUARD = "__lessongrader_import__"

@@ -10,7 +10,7 @@ from keras.src.legacy.saving import legacy_h5_format
 from keras.src.saving import saving_lib
 
 from lessongrader.evidence.records import Load, Stored
-from lessongrader.kernel import aliases
+from lessongrader.kernel.adapters.keras import aliases
 from lessongrader.kernel.recorder.export import fingerprint
 from lessongrader.kernel.recorder.journal import Journal
 

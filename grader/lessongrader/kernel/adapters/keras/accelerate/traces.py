@@ -17,9 +17,9 @@ from tensorflow.python.eager.polymorphic_function.function_context import make_f
 from tensorflow.python.eager.polymorphic_function.tracing_compilation import ScopeType
 from tensorflow.python.ops.resource_variable_ops import default_variable_creator_v2
 
-from lessongrader.kernel.accelerate.blueprint import Blueprint, describe
-from lessongrader.kernel.accelerate.graphs import Graph
-from lessongrader.kernel.accelerate.loops import is_plain
+from lessongrader.kernel.adapters.keras.accelerate.blueprint import Blueprint, describe
+from lessongrader.kernel.adapters.keras.accelerate.graphs import Graph
+from lessongrader.kernel.adapters.keras.accelerate.loops import is_plain
 
 # Each shared trace keeps its first model alive, so a search over many shapes must not keep all.
 _MAX_SHARED = 48

@@ -7,10 +7,10 @@ from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.starter import starter_prose
 from lessongrader.evidence.model import Evidence
+from lessongrader.feedback import answers, hidden, problems
+from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Passage, Submission
-from lessongrader.judge import answers, hidden, problems
 from lessongrader.judge.findings import Finding
-from lessongrader.judge.places import place
 from lessongrader.judge.plugin import Judge, Judging, Verdict
 from lessongrader.result.model import (
     Answer,
@@ -66,6 +66,7 @@ def assemble(
             *problems.problems(submission, evidence, limits),
         ],
         notes=[*submission.notes, *problems.notes(evidence), *(bundle.notes if bundle else ())],
+        attention=sorted({reason for each in judged for reason in each.sheet.attention}),
         file=submission.name,
         file_kind=submission.kind,
         cells=_cells(submission, evidence),

@@ -3,6 +3,6 @@
 docs/acceleration.md explains how it works. Importing this package runs no TensorFlow op.
 """
 
-from lessongrader.kernel.accelerate.seam import install, uninstall
+from lessongrader.kernel.adapters.keras.accelerate.seam import install, uninstall
 
 __all__ = ["install", "uninstall"]

@@ -10,8 +10,8 @@ from tensorflow.core.protobuf.config_pb2 import ConfigProto
 from tensorflow.python.eager import context, execute
 from tensorflow.python.eager.polymorphic_function.atomic_function import InterpolateRuntimeError
 
-from lessongrader.kernel.accelerate.epoch import Epoch, Tensors
-from lessongrader.kernel.accelerate.loops import define_loop, is_plain
+from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch, Tensors
+from lessongrader.kernel.adapters.keras.accelerate.loops import define_loop, is_plain
 
 # Python handles signals only between calls, so a long epoch is cut into several.
 _STEPS_PER_CALL = 256

@@ -10,9 +10,9 @@ from typing import Any
 import tensorflow as tf
 from keras.src.backend.tensorflow.trainer import potentially_ragged_concat
 
-from lessongrader.kernel.accelerate.epoch import Epoch
-from lessongrader.kernel.accelerate.means import FinalLogs, logs_are_final
-from lessongrader.kernel.accelerate.traces import find_trace, graph_of
+from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
+from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, logs_are_final
+from lessongrader.kernel.adapters.keras.accelerate.traces import find_trace, graph_of
 
 # Keras builds its iterators, and calls its steps, without saying under which callbacks.
 accelerating = ContextVar("accelerating", default=False)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from lessongrader.course.catalog import Exercise
 from lessongrader.intake.submission import Passage, Submission
+from lessongrader.judge.context import Context
 from lessongrader.judge.findings import KINDS
-from lessongrader.judge.learners import Context
 from lessongrader.judge.runs import Runs
 from lessongrader.judge.shown import Share, shares
 from lessongrader.result.model import Mistake

@@ -19,12 +19,15 @@ from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
 from keras.src.trainers.epoch_iterator import EpochIterator
 
-from lessongrader.kernel.accelerate.eligibility import may_accelerate, versions_are_tested
-from lessongrader.kernel.accelerate.epoch import Epoch
-from lessongrader.kernel.accelerate.kernels import bare_kernels
-from lessongrader.kernel.accelerate.means import FinalLogs, reset_mean
-from lessongrader.kernel.accelerate.steps import Kind, Step, accelerating
-from lessongrader.kernel.accelerate.traces import forget_shared
+from lessongrader.kernel.adapters.keras.accelerate.eligibility import (
+    may_accelerate,
+    versions_are_tested,
+)
+from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
+from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
+from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, reset_mean
+from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step, accelerating
+from lessongrader.kernel.adapters.keras.accelerate.traces import forget_shared
 
 Method = Callable[..., Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site, Skipped, Unobserved
+from lessongrader.feedback import diagnosis
+from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Submission
-from lessongrader.judge import diagnosis
-from lessongrader.judge.places import place
 from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits
 from lessongrader.run.outputs import COLOUR

@@ -1,0 +1,1 @@
+"""Turns verdicts into what a student is told: causes, hints, the first fix, written answers."""
