@@ -126,7 +126,8 @@ def _without_repeats(step: Any, inputs: list[str]) -> tuple[list[Any], list[str]
             continue
         node.input.extend(sorted(waits))
         for key, value in original.attr.items():
-            if not key.startswith("_"):
+            # "_kernel" selects oneDNN's kernels, which TensorFlow uses on CPUs with AVX-512.
+            if key == "_kernel" or not key.startswith("_"):
                 node.attr[key].CopyFrom(value)
 
         definition = op_def_registry.get(node.op)
