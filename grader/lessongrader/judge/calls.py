@@ -85,9 +85,9 @@ class Calls:
         if self.made is None:
             message = f"There is no function {self.function} at the top level of the file."
             if self.function in tally.exercise.missing:
-                verdict.blocked(message)
+                raise verdict.Blocked(message, tally.exercise.missing[self.function])
             tally.site = None
-            raise tally.exercise.missing.setdefault(self.function, verdict.Stop(message))
+            raise tally.exercise.missing.setdefault(self.function, verdict.Absent(message))
         if self.defined_at:
             tally.site = self.defined_at
             tally.exercise.subjects.append(_Definition(self.defined_at))

@@ -113,9 +113,9 @@ class Expectation:
             causes = [f for f in tally().exercise.charged.values() if f.kind.harms_results]
             if not causes:
                 raise
-            because = f"{mismatch} That follows from a mistake told above: {causes[0].kind.title}."
+            because = f"{mismatch} That follows from the mistake “{causes[0].kind.title}”."
             if not sign * value >= sign * worst * _FOLLOW_THROUGH**sign:
-                raise Blocked(because) from None
+                raise Blocked(because, tally().exercise.charges.get(causes[0].id)) from None
             remark(f"{because} It is not charged twice.")
         if tally().unverified:
             raise Undecided(

@@ -148,7 +148,7 @@ class Judge:
                 if (p.exercise, p.name) == (exercise, name)
             ]
             if not found:
-                verdict.fail("The run ended before your functions could be tried.")
+                verdict.absent("The run ended before your functions could be tried.")
             if found[-1].error:
                 cause = found[-1].error.strip().rpartition("\n")[2]
                 verdict.undecided(f"The grader could not try your functions ({cause}).")
@@ -183,7 +183,7 @@ class Judge:
             if needed.outcome is Outcome.UNDECIDED:
                 raise Undecided(f"This depends on a check that is undecided: {needed.title}")
             if not needed.share:
-                raise Blocked(f"This needs an earlier check to pass: {needed.title}")
+                raise Blocked(f"This needs an earlier check to pass: {needed.title}", needed.stop)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None]:

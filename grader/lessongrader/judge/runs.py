@@ -18,8 +18,8 @@ from lessongrader.judge.verdict import (
     Blocked,
     Stop,
     Undecided,
+    absent,
     charge,
-    fail,
     tally,
     undecided,
 )
@@ -118,8 +118,8 @@ class Runs:
         """Fails for want of a run, unless it may have happened out of the recorder's sight."""
         sheet = tally().exercise
         if told := sheet.missing.get(wanted):
-            kind = Undecided if isinstance(told, Undecided) else Blocked
-            raise kind(f"This needs the {wanted}, which was not found.")
+            message = f"This needs the {wanted}, which was not found."
+            raise Undecided(message) if isinstance(told, Undecided) else Blocked(message, told)
         try:
             self._explain_absence(wanted)
         except Stop as stop:
@@ -150,7 +150,7 @@ class Runs:
             if shapes
             else "No Keras model was trained."
         )
-        fail(f"Found no {wanted}. {seen}")
+        absent(f"Found no {wanted}. {seen}")
 
 
 _UNSEEN = {

@@ -18,6 +18,8 @@ Found = TypeVar("Found")
 class Stop(AssertionError):
     """A verdict short of full marks. Any other exception in a check is a bug in the check."""
 
+    is_absence = False  # something was not found at all, so an error in the run may explain it
+
     def __init__(self, message: str, site: Site | None = None, finding: Finding | None = None):
         super().__init__(message)
         self.site, self.finding = site or tally().site, finding
@@ -27,8 +29,18 @@ class Stop(AssertionError):
         return error if isinstance(error, Stop) else Stop(str(error) or "This does not hold.")
 
 
+class Absent(Stop):
+    """No such run, score, function or printed figure was found."""
+
+    is_absence = True
+
+
 class Blocked(Stop):
-    """The cause has been told elsewhere."""
+    """Follows from a failure that another check reports: `cause`, where that is known."""
+
+    def __init__(self, message: str, cause: Stop | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class Undecided(Stop):
@@ -54,6 +66,7 @@ class Sheet:
     subjects: list[Subject] = field(default_factory=list)
     charged: dict[str, Finding] = field(default_factory=dict)
     charged_by: dict[str, "Tally"] = field(default_factory=dict)
+    charges: dict[str, Stop] = field(default_factory=dict)  # how each mistake first cost points
     missing: dict[str, Stop] = field(default_factory=dict)  # runs whose absence has been told
     advice: list[Finding] = field(default_factory=list)
     figures: dict[str, float] = field(default_factory=dict)
@@ -93,6 +106,11 @@ def part() -> Iterator[None]:
 
 def fail(message: str, at: Site | None = None) -> NoReturn:
     raise Stop(message, at)
+
+
+def absent(message: str, at: Site | None = None) -> NoReturn:
+    """Fails for want of something that the file never did."""
+    raise Absent(message, at)
 
 
 def require(condition: Found | None, message: str, at: Site | None = None) -> Found:
@@ -148,11 +166,15 @@ def _finding(mistake: str, message: str, at: Site | None) -> Finding:
 def _charge(findings: list[Finding]) -> NoReturn:
     sheet = tally().exercise
     if sheet.charged_by.setdefault(findings[0].id, tally()) is not tally():
-        raise Blocked(f"This follows from a mistake told above: {findings[0].kind.title}.")
+        message = f"This follows from the mistake “{findings[0].kind.title}”."
+        raise Blocked(message, sheet.charges[findings[0].id])
     for finding in findings:
         _known(finding.id)
         sheet.charged.setdefault(finding.id, finding)
-    raise Stop(findings[0].message, findings[0].site, findings[0])
+    kind = Absent if findings[0].id == "test-not-evaluated" else Stop
+    stop = kind(findings[0].message, findings[0].site, findings[0])
+    sheet.charges.setdefault(findings[0].id, stop)
+    raise stop
 
 
 def remark(message: str) -> None:
