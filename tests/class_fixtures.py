@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from lessongrader.pipeline import folder, records
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.marks import store_mark
+from lessongrader.pipeline.roll import Question, Roll, Student, write_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Answer, CheckResult, ExerciseResult, Mark, Prose, Result
 
@@ -16,10 +18,10 @@ class StoredClass:
 
     def __init__(self, out: Path) -> None:
         self.out = out
-        self.students: dict[str, records.Student] = {}
+        self.students: dict[str, Student] = {}
 
     def add(self, id, site="plain", site_id=None, name=None, late=False, **result) -> None:
-        self.students[id] = records.Student(
+        self.students[id] = Student(
             id=id, name=name or id, site=site, site_id=site_id or id, feedback_prefix="", late=late
         )
         self.grade(id, **result)
@@ -43,19 +45,19 @@ class StoredClass:
             **usual | fields,
         )
         folder.write_result(folder.of_student(self.out, id), result)
-        question = records.Question(title="Duel", model_answer="The model's.")
-        roll = records.Roll(
+        question = Question(title="Duel", model_answer="The model's.")
+        roll = Roll(
             assignment="duel",
             title="The duel",
             questions={"duel": question},
             students=self.students.values(),
         )
-        records.write_roll(self.out, roll)
+        write_roll(self.out, roll)
 
     def mark(self, id, points, target="duel", comment="") -> None:
         basis = marking.bases(self.result(id))[target]
         mark = Mark(points=points, comment=comment, basis=basis, given=datetime.now(UTC))
-        records.store_mark(self.out, self.students[id], target, mark)
+        store_mark(self.out, self.students[id], target, mark)
 
     def result(self, id) -> Result:
         return folder.read_result(folder.of_student(self.out, id))

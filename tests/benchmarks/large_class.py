@@ -18,7 +18,9 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from lessongrader.export.bundle import export
-from lessongrader.pipeline import folder, records
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.marks import Marks
+from lessongrader.pipeline.roll import Student, read_roll, write_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Code, Mark
 from lessongrader.review.app import create
@@ -40,7 +42,7 @@ def timed(label: str) -> Iterator[None]:
 
 def replicate(graded: Path, out: Path, size: int) -> None:
     """Every answer is marked, which makes the file of marks as large as it gets."""
-    roll = records.read_roll(graded)
+    roll = read_roll(graded)
     result = folder.read_result(folder.of_student(graded, roll.students[0].id))
     marks = {
         name: Mark(points=1, comment="Quote what you measured.", basis=now, given=datetime.now(UTC))
@@ -50,17 +52,15 @@ def replicate(graded: Path, out: Path, size: int) -> None:
     result = marking.marked(result, marks)
     folder.write_result(out / "model", result)
     students = [
-        records.Student(
-            id=f"s{n}", name="", site="canvas", site_id=str(n), feedback_prefix="", late=False
-        )
+        Student(id=f"s{n}", name="", site="canvas", site_id=str(n), feedback_prefix="", late=False)
         for n in range(size)
     ]
     for student in students:
         own = shutil.copytree(out / "model", folder.of_student(out, student.id))
         copy = result.model_copy(update={"student": student.id, "code": Code(digest=student.id)})
         (own / folder.RESULT).write_text(copy.model_dump_json(), encoding="utf-8")
-    records.write_roll(out, roll.model_copy(update={"students": tuple(students)}))
-    everyone = records.Marks(students={student.key: marks for student in students})
+    write_roll(out, roll.model_copy(update={"students": tuple(students)}))
+    everyone = Marks(students={student.key: marks for student in students})
     (out / folder.MARKS).write_text(everyone.model_dump_json())
     rows = "".join(f"s{n},{n},A,\n" for n in range(size))
     (out / "book.csv").write_text(f"Student,ID,Section,Lab (1)\nPoints Possible,,,100\n{rows}")

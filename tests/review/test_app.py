@@ -3,7 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from lessongrader.pipeline import folder, records
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.marks import read_marks
 from lessongrader.review.app import create
 from lessongrader.review.desk import Desk
 
@@ -26,7 +27,7 @@ def opened(client):
 
 
 def marks(stored):
-    students = records.read_marks(stored.out).students
+    students = read_marks(stored.out).students
     return {(id, target): m.points for id, own in students.items() for target, m in own.items()}
 
 

@@ -1,35 +1,14 @@
-"""`review` and `export`."""
+"""`export`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from lessongrader.cli.options import Graded
 from lessongrader.errors import UsageError
 
 app = typer.Typer()
-
-Graded = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `batch` wrote.")]
-
-
-@app.command()
-def review(
-    out: Graded,
-    hide_names: Annotated[
-        bool, typer.Option("--hide-names", help="Start with the students' names hidden.")
-    ] = False,
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
-    ] = 0,
-) -> None:
-    """Mark written answers and override checks, in your browser."""
-    from lessongrader.review.server import serve
-
-    def announce(address: str) -> None:
-        typer.echo(f"Open {address}")
-        typer.echo("Each mark is stored as you give it. Press Ctrl+C to stop.")
-
-    serve(out, port, hide_names, announce)
 
 
 @app.command()

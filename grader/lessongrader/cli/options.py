@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from lessongrader.defaults import DeviceChoice
 
@@ -30,3 +30,4 @@ Jobs = Annotated[
     int | None,
     Option(metavar="N", help="Submissions at a time. By default, what cores and memory allow."),
 ]
+Graded = Annotated[Path, Argument(metavar="DIR", help="The folder that `batch` wrote.")]

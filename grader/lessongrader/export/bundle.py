@@ -7,9 +7,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from lessongrader import atomic
 from lessongrader.export import gradebook
-from lessongrader.pipeline import folder, records
+from lessongrader.pipeline import folder
 from lessongrader.pipeline.publisher import Publisher
-from lessongrader.pipeline.records import Student
+from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result.row import Row
 
 
@@ -23,11 +23,11 @@ class Exported(NamedTuple):
 def export(
     out: Path, book: Path | None = None, column: str | None = None, out_of: float | None = None
 ) -> Exported:
-    records.read_roll(out)  # before the lock, which would create a mistyped folder
+    read_roll(out)  # before the lock, which would create a mistyped folder
     target = out / folder.EXPORT
     with folder.locked(out):
         standings = Publisher(out).publish()
-        roll = records.read_roll(out)
+        roll = read_roll(out)
         filled = gradebook.fill(book, roll, standings, column, out_of) if book else None
         target.mkdir(exist_ok=True)
         grades = target / "gradebook.csv" if filled else out / folder.GRADES

@@ -11,7 +11,7 @@ from lessongrader.export import layouts
 from lessongrader.export.layouts import Enrolled, Layout
 from lessongrader.export.sheet import Sheet, cell_of, number_in
 from lessongrader.pipeline.publisher import Standing
-from lessongrader.pipeline.records import Roll, Student
+from lessongrader.pipeline.roll import Roll, Student
 
 
 @dataclass

@@ -7,7 +7,7 @@ from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.starter import starter_prose
 from lessongrader.evidence.model import Evidence
-from lessongrader.feedback import answers, hidden, problems
+from lessongrader.feedback import answers, hidden, passages, problems
 from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Passage, Submission
 from lessongrader.judge.findings import Finding
@@ -41,7 +41,7 @@ def assemble(
     starts = {each.exercise: at for each in judged if (at := _start(submission, each))}
     given = starter_prose(assignment.exercises)
     exercises = [
-        _exercise(each, checks, answers.for_exercise(submission, each.exercise, starts, given))
+        _exercise(each, checks, passages.for_exercise(submission, each.exercise, starts, given))
         for each in judged
     ]
     figures = [value for each in exercises for value in each.figures.values()]
@@ -97,7 +97,7 @@ def _check(submission: Submission, verdict: Verdict) -> CheckResult:
     return hidden.redacted(told, verdict.check.hint) if verdict.check.hidden else told
 
 
-def _start(submission: Submission, judging: Judging) -> answers.Position | None:
+def _start(submission: Submission, judging: Judging) -> passages.Position | None:
     running = min((subject.site.running for subject in judging.sheet.subjects), default=None)
     if running is None or running >= len(submission.steps):
         return None

@@ -16,11 +16,13 @@ from lessongrader.defaults import DeviceChoice
 from lessongrader.errors import UsageError
 from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
-from lessongrader.pipeline import devices, folder, host, preflight, records
+from lessongrader.pipeline import devices, folder, host, preflight
 from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.marks import check_folder
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable import PortablePool
 from lessongrader.pipeline.publisher import Publisher
+from lessongrader.pipeline.roll import Roll, write_roll
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Result, Status
 from lessongrader.result.row import Row
@@ -177,10 +179,10 @@ def batch(
     asked = grader.course.assignment(assignment)
     hand_ins = roster.find(path, folder.written(out, folder.OF_CLASS))
     jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in hand_ins]
-    roll = records.Roll.of(asked, hand_ins)
-    records.check_folder(out, roll)
+    roll = Roll.of(asked, hand_ins)
+    check_folder(out, roll)
     with folder.locked(out):
         for _ in grader.run(jobs, progress):
             pass
-        records.write_roll(out, roll)
+        write_roll(out, roll)
         return [each.row for each in Publisher(out).publish()]

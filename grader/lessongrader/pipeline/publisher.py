@@ -8,8 +8,9 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from lessongrader.errors import UsageError
-from lessongrader.pipeline import folder, records
-from lessongrader.pipeline.records import Student
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.marks import read_marks
+from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Code, Mark, Result
 from lessongrader.result.row import Concern, Row
@@ -36,8 +37,8 @@ class Publisher:
 
     def publish(self) -> list[Standing]:
         """The caller holds the folder's lock."""
-        marks = records.read_marks(self._out)
-        students = sorted(records.read_roll(self._out).students, key=lambda each: each.id)
+        marks = read_marks(self._out)
+        students = sorted(read_roll(self._out).students, key=lambda each: each.id)
         standings = _with_class_concerns([self._standing(s, marks.of(s)) for s in students])
         folder.write_class(self._out, [each.row for each in standings])
         return standings

@@ -4,7 +4,7 @@ from flask import Blueprint, Flask, abort, current_app, redirect, request, url_f
 from flask.typing import ResponseReturnValue as Reply
 
 from lessongrader.errors import LessongraderError
-from lessongrader.pipeline.records import Marks, read_marks
+from lessongrader.pipeline.marks import Marks, read_marks
 from lessongrader.result.model import Result
 from lessongrader.review import guard, pages
 from lessongrader.review.desk import Desk, Seat

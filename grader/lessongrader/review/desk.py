@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lessongrader.errors import LessongraderError
-from lessongrader.pipeline import folder, records
+from lessongrader.pipeline import folder
+from lessongrader.pipeline.marks import Marks, store_mark
 from lessongrader.pipeline.publisher import Publisher, Standing, read_result
-from lessongrader.pipeline.records import Marks, Student
+from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Mark, Result
 
@@ -39,7 +40,7 @@ class Seat(NamedTuple):
 class Desk:
     def __init__(self, out: Path, hide_names: bool = False) -> None:
         self.out, self.hide_names = out, hide_names
-        self.roll = records.read_roll(out)
+        self.roll = read_roll(out)
         self._publisher = Publisher(out)
         self._seats: dict[str, Seat] = {}
         self._graded_at = 0
@@ -50,7 +51,7 @@ class Desk:
         """Waits for a regrade that is running."""
         with folder.locked(self.out):
             standings = self._publisher.publish()
-            self.roll = records.read_roll(self.out)
+            self.roll = read_roll(self.out)
             self._seats = {seat.handle: seat for seat in map(_seat, standings)}
             self._graded_at = self._roll_written_at()
 
@@ -82,7 +83,7 @@ class Desk:
 
     def store(self, seat: Seat, target: str, mark: Mark | None) -> None:
         """The mark is on disk at once. The reports follow, so that the marker need not wait."""
-        records.store_mark(self.out, seat.student, target, mark)
+        store_mark(self.out, seat.student, target, mark)
         if self._timer:
             self._timer.cancel()
         self._timer = threading.Timer(_PAUSE, self._publish_unattended)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from flask import request, url_for
 
-from lessongrader.pipeline.records import Marks
+from lessongrader.pipeline.marks import Marks
 from lessongrader.report import student
 from lessongrader.report.page import render_page
 from lessongrader.report.prose import markdown
