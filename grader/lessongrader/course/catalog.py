@@ -184,6 +184,7 @@ class Course:
                 f"choose from {', '.join(offered)}."
             )
         self.datasets = {name: offered[name] for name in settings.bundled} | self.datasets
+        self.packages = settings.packages
         self.lessons = {
             lesson: tuple(Exercise(self.root, lesson, name) for name in names)
             for lesson, names in settings.lessons.items()

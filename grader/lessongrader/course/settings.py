@@ -2,14 +2,18 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import StringConstraints, ValidationError
 
 from lessongrader.errors import UsageError
 from lessongrader.value import Value
 
 Settings = TypeVar("Settings", bound=Value)
+# A name, with extras and versions if need be. No option, URL or path: pip is given it.
+Requirement = Annotated[
+    str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?( ?[<>=!~]=? ?[\w.*]+,?)*$")
+]
 
 
 class DataSpec(Value):
@@ -28,6 +32,8 @@ class CourseSettings(Value):
     lessons: dict[str, tuple[str, ...]]
     datasets: dict[str, DataSpec] = {}
     bundled: tuple[str, ...] = ()  # data sets of the bundled course that this one uses too
+    # What submissions may import beyond the grader's own libraries, as pip names them.
+    packages: tuple[Requirement, ...] = ()
 
 
 class MistakeSpec(Value):

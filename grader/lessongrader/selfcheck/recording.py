@@ -19,6 +19,7 @@ from lessongrader.evidence.records import Load, Probe, Snapshot
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.submission import Cell, Step, Submission
 from lessongrader.kernel import app, probing, recorder, verifier
+from lessongrader.kernel.habits import loaders
 from lessongrader.kernel.preload import preload
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
@@ -76,6 +77,7 @@ class Recording:
         self._executions: list[_Execution] = []
         self._listening = True
         recorder.install(self._journal)
+        loaders.install(self._journal)
         self._follow_cells()
         self._follow_outputs()
         self._follow_tables()

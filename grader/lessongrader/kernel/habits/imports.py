@@ -2,15 +2,17 @@
 
 import ast
 import builtins
+import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from unittest.mock import MagicMock
 
-import keras
 import matplotlib
+import wrapt
 
 from lessongrader.kernel.adapters.keras import aliases
 from lessongrader.kernel.recorder.journal import Journal
@@ -41,11 +43,14 @@ class _GuardImports(ast.NodeTransformer):
             yield ast.fix_missing_locations(ast.copy_location(ast.With([guard], [part]), statement))
 
 
-class _NoBoard(keras.callbacks.Callback):  # type: ignore[misc]
-    """TensorBoard is not installed, and nobody would see its logs."""
+def _without_tensorboard(keras: Any) -> None:
+    class TensorBoard(keras.callbacks.Callback):  # type: ignore[misc]
+        """TensorBoard is not installed, and nobody would see its logs."""
 
-    def __init__(self, *_: object, **__: object) -> None:
-        super().__init__()
+        def __init__(self, *_: object, **__: object) -> None:
+            super().__init__()
+
+    aliases.replace("callbacks", "TensorBoard", TensorBoard)
 
 
 def install(shell: Any, journal: Journal) -> None:
@@ -60,7 +65,7 @@ def install(shell: Any, journal: Journal) -> None:
     shell.ast_transformers.append(_GuardImports())
     _stand_in_for_colab()
     matplotlib.use = lambda *_, **__: None  # figures go to the report, whatever window is asked for
-    aliases.replace("callbacks", "TensorBoard", _NoBoard)
+    wrapt.register_post_import_hook(_without_tensorboard, "keras")
     aliases.replace("utils", "plot_model", lambda *_, **__: None)  # needs Graphviz
 
 
@@ -71,5 +76,9 @@ def _stand_in_for_colab() -> None:
         path.name: path.read_bytes() for path in sorted(Path().iterdir()) if path.is_file()
     }
     sys.modules["google.colab"] = colab
-    sys.modules["google"].colab = colab  # type: ignore[attr-defined]
+    try:
+        google = importlib.import_module("google")  # protobuf's namespace
+    except ModuleNotFoundError:
+        google = sys.modules["google"] = ModuleType("google")
+    google.colab = colab  # type: ignore[attr-defined]
     sys.modules.update({f"google.colab.{name}": getattr(colab, name) for name in _COLAB})

@@ -10,7 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-import h5py
+import wrapt
 from IPython.core import interactiveshell
 from numpy.lib import _datasource
 
@@ -67,12 +67,13 @@ def install(journal: Journal) -> None:
         if redirect(path) != work:
             original(path, *args, **kwargs)
 
-    def open_hdf5(
-        file: Any, name: Any, *args: Any, original: Any = h5py.File.__init__, **kwargs: Any
-    ) -> None:
-        original(file, redirect(name), *args, **kwargs)
+    def redirect_hdf5(h5py: Any) -> None:
+        original = h5py.File.__init__
+        h5py.File.__init__ = lambda file, name, *args, **kwargs: original(
+            file, redirect(name), *args, **kwargs
+        )
 
-    h5py.File.__init__ = open_hdf5
+    wrapt.register_post_import_hook(redirect_hdf5, "h5py")
     builtins.open = io.open = opened
     interactiveshell.io_open = opened  # type: ignore[attr-defined]  # under IPython's `open`
     os.stat, os.listdir = redirected(os.stat), redirected(os.listdir)

@@ -1,10 +1,13 @@
 """Keras can be imported under several names, and each has modules of its own."""
 
-import importlib
+import wrapt
 
 _PACKAGES = ("keras", "keras.src", "keras._tf_keras.keras", "tensorflow.keras")
 
 
 def replace(module: str, name: str, value: object) -> None:
+    """Under each name, as soon as the module is imported by it."""
     for package in _PACKAGES:
-        setattr(importlib.import_module(f"{package}.{module}"), name, value)
+        wrapt.register_post_import_hook(
+            lambda imported: setattr(imported, name, value), f"{package}.{module}"
+        )
