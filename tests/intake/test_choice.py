@@ -1,7 +1,7 @@
 import pytest
 
 from lessongrader.errors import UngradableError, UsageError
-from lessongrader.intake.reader import read
+from lessongrader.intake.loading import read
 
 
 def sources(work):

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.reader import read, read_hand_in
+from lessongrader.intake.loading import read, read_hand_in
 
 
 def test_links_and_pipes_are_not_followed(build):
@@ -62,7 +62,7 @@ def test_bad_paths_are_refused(build, name, cause):
 
 @pytest.mark.parametrize("limit", ["HAND_IN_BYTES", "FILES", "ZIP_ENTRIES"])
 def test_nested_zips_share_the_limits(build, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 15_000 if limit == "HAND_IN_BYTES" else 15)
+    monkeypatch.setattr(quotas, limit, 15_000 if limit == "HAND_IN_BYTES" else 15)
     inner = {f"{number}.py": "#" * 1000 for number in range(10)}
     read(build.zip({"a.zip": inner}))
     with pytest.raises(UngradableError, match="the limit is"):
@@ -78,7 +78,7 @@ def test_an_oversize_file_is_refused_unread(build):
 
 def test_deep_zips_are_refused(build):
     files = {"a.py": "a = 1"}
-    for _ in range(limits.ZIP_DEPTH):
+    for _ in range(quotas.ZIP_DEPTH):
         files = {"a.zip": files}
     with pytest.raises(UngradableError, match="zips inside zips"):
         read(build.zip(files))
@@ -99,8 +99,8 @@ def test_unbounded_compression_and_passwords_are_refused(build):
         ("a.ipynb", "[", 10**6, "nested too deeply"),
         ("a.py", "(", 10**6, "nested brackets"),
         ("a.py", "a\n", 10**6, "too many lines"),
-        ("a.py", "a\n", limits.STEPS + 1, "too many statements"),
-        ("a.py", "#", limits.CODE_BYTES + 1, "too large"),
+        ("a.py", "a\n", quotas.STEPS + 1, "too many statements"),
+        ("a.py", "#", quotas.CODE_BYTES + 1, "too large"),
     ],
 )
 def test_excess_is_refused(build, name, unit, count, cause):
@@ -117,7 +117,7 @@ def test_awkward_code_takes_linear_time(build, unit):
 
 
 def test_large_honest_work_is_read(build):
-    cell = f'{{"cell_type": "code", "source": "a = 1", "outputs": ["{"A" * 20 * limits.MB}"]}}'
+    cell = f'{{"cell_type": "code", "source": "a = 1", "outputs": ["{"A" * 20 * quotas.MB}"]}}'
     folder = build.folder({"a.ipynb": f'{{"cells": [{cell}]}}', "mnist.csv": ""})
-    os.truncate(folder / "mnist.csv", 110 * limits.MB)
-    assert len(read(folder).side_files["mnist.csv"]) == 110 * limits.MB
+    os.truncate(folder / "mnist.csv", 110 * quotas.MB)
+    assert len(read(folder).side_files["mnist.csv"]) == 110 * quotas.MB

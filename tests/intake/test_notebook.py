@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake.reader import read
+from lessongrader.intake.loading import read
 from lessongrader.intake.submission import Submission
 
 

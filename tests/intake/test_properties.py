@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from lessongrader.errors import UngradableError, UsageError
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake.loading import read_hand_in
 from lessongrader.intake.roster import find
 from lessongrader.intake.script import read_script
 from lessongrader.intake.submission import Submission

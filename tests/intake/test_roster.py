@@ -6,8 +6,8 @@ import time
 import pytest
 
 from lessongrader.errors import UngradableError, UsageError
-from lessongrader.intake import limits
-from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake import quotas
+from lessongrader.intake.loading import read_hand_in
 from lessongrader.intake.roster import HandIn, find
 
 CODE = "a = 1"
@@ -130,7 +130,7 @@ def test_blackboard(pack):
 
 @pytest.mark.parametrize("form", ["s{}/", "s_{0}_{0}0_", "S_{}_assignsubmission_file/"])
 def test_a_bad_member_fails_its_student_alone(build, monkeypatch, form):
-    monkeypatch.setattr(limits, "HAND_IN_BYTES", 1000)
+    monkeypatch.setattr(quotas, "HAND_IN_BYTES", 1000)
     files = {form.format(1) + "a.py": CODE, form.format(2) + "../../a.py": CODE}
     sound, escaping, oversize = find(build.zip(files | {form.format(3) + "a.py": "#" * 2000}))
     assert read_hand_in(sound).steps

@@ -1,7 +1,7 @@
 import pytest
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake.reader import read
+from lessongrader.intake.loading import read
 from lessongrader.intake.submission import Step
 
 

@@ -14,7 +14,7 @@ import lessongrader
 from lessongrader import Options, UsageError
 from lessongrader.course.catalog import Course
 from lessongrader.pipeline import folder
-from lessongrader.pipeline.cluster.terms import Installation
+from lessongrader.pipeline.cluster.compatibility import Installation
 from tests.loopback import Cluster, wait_until
 
 COURSE = """

@@ -14,10 +14,11 @@ from lessongrader.errors import LessongraderError
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.reader import read
+from lessongrader.intake.loading import read
 from lessongrader.pipeline import devices, folder, gpus, host
 from lessongrader.pipeline.gpus import Gpu, NoGpuError, UnusableGpuError
-from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.job import Job
+from lessongrader.pipeline.messages import Done
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.trial import trial
 from lessongrader.run import cache
@@ -98,9 +99,9 @@ def test_no_two_runs_hold_one_share(tmp_path):
 
     class Watched(Pool):
         def _ask(self, request):
-            held.append((id(request.gpu), request.jobs[0].options.device))
+            held.append((id(request.gpu), request.job.options.device))
             together.wait(30)
-            return Reply()
+            return Done()
 
     job = Job(hand_in=HandIn.of(NEURON), course=tmp_path, assignment="", out=tmp_path)
     with ThreadPoolExecutor(8) as threads:

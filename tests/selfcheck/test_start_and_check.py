@@ -7,7 +7,7 @@ import pytest
 
 from lessongrader.course.catalog import Course
 from lessongrader.errors import UsageError
-from lessongrader.intake.reader import read
+from lessongrader.intake.loading import read
 from lessongrader.pipeline.grading import Options
 from lessongrader.selfcheck import workspace
 from lessongrader.selfcheck.guess import assignment_of

@@ -22,7 +22,8 @@ from lessongrader.evidence.scaling import Floats
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Progress
-from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.job import Job
+from lessongrader.pipeline.messages import Graded
 from lessongrader.result.model import Outcome
 from lessongrader.run.scratch import scratch_folder
 
@@ -91,7 +92,7 @@ def _envelope(curves: Sequence[Sequence[float]]) -> Envelope:
     return Envelope(low=[round(min(e), 4) for e in epochs], high=[round(max(e), 4) for e in epochs])
 
 
-def _calibration(replies: Sequence[Reply], device: Device) -> Calibration:
+def _calibration(replies: Sequence[Graded], device: Device) -> Calibration:
     samples: dict[str, list[float]] = defaultdict(list)
     curves = defaultdict(list)
     for reply in replies:
@@ -123,11 +124,11 @@ def calibrate(
 ) -> dict[Exercise, Calibration]:
     """Writes each exercise's `bands.json`. Exercises whose checks use no band are left out."""
     exercises = list(filter(_uses_bands, exercises))
-    replies: dict[str, list[Reply]] = defaultdict(list)
+    replies: dict[str, list[Graded]] = defaultdict(list)
     with scratch_folder() as where:
         jobs = [
             reference_job(grader, exercise, where, seed, **constants).model_copy(
-                update={"calibrating": True}
+                update={"purpose": "calibrate"}
             )
             for exercise in exercises
             for seed, constants in enumerate(variants(exercise, runs), FIRST_SEED)

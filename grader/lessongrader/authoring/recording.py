@@ -8,10 +8,11 @@ from lessongrader.course.catalog import Assignment
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.evidence.model import Evidence
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake.loading import read_hand_in
 from lessongrader.intake.submission import Submission
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader
+from lessongrader.pipeline.messages import Failed
 from lessongrader.run.scratch import scratch_folder
 
 
@@ -20,9 +21,9 @@ def record(grader: Grader, path: Path, assignment: Assignment) -> tuple[Submissi
     hand_in = HandIn.of(path)
     submission = read_hand_in(hand_in)
     with scratch_folder() as out, grader.pool(lazy=True) as pool:
-        job = grader.job(hand_in, assignment, out).model_copy(update={"evidence_only": True})
-        if failure := pool.grade(job).failure:
-            raise LessongraderError(failure)
+        job = grader.job(hand_in, assignment, out).model_copy(update={"purpose": "record"})
+        if isinstance(reply := pool.grade(job), Failed):
+            raise LessongraderError(reply.cause)
         return submission, read_evidence(out / folder.EVIDENCE)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.programs import is_notebook, is_program
 from lessongrader.result.model import Located, Result
@@ -24,7 +24,7 @@ class Positions:
             Path(os.fsdecode(entry.location))
             for entry in HandIn.of(path).entries
             if entry.kind == "file" and is_program(entry.name)
-            if entry.size <= limits.NOTEBOOK_BYTES
+            if entry.size <= quotas.NOTEBOOK_BYTES
         ]
         for file in sorted(programs, key=lambda file: file.name != result.file):
             for source, first_line in _sources(file):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from lessongrader.errors import UsageError
 from lessongrader.export.sheet import Rows, Sheet, cell_of, number_in
-from lessongrader.intake.text import listed
+from lessongrader.intake.sanitize import listed
 
 _OUR_OWN = ["student", "status", "score"]
 _CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from pathlib import PurePosixPath
 
+from lessongrader.intake.sanitize import listed
 from lessongrader.intake.submission import Cell, Passage, Step, Submission
-from lessongrader.intake.text import listed
 from lessongrader.intake.tree import Tree
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 
-from lessongrader.intake import limits
-from lessongrader.intake.imports import used_by_others
+from lessongrader.intake import quotas
+from lessongrader.intake.dependencies import used_by_others
 from lessongrader.intake.programs import code_of, is_notebook, is_program, read_programs
+from lessongrader.intake.sanitize import listed
 from lessongrader.intake.submission import Submission
-from lessongrader.intake.text import listed
 
 _PACKAGING = {"__init__.py", "setup.py", "conftest.py", "noxfile.py", "autograder.py"}
 _UNIT_TEST = re.compile(rb"def test|import (?:pytest|unittest)")
@@ -41,8 +41,8 @@ def choose(files: Mapping[str, bytes]) -> tuple[list[Submission], list[str]]:
     set_aside(_DRAFT.search, "named as a draft or a backup")
     set_aside(lambda name: not is_notebook(name), "a notebook comes before a script")
     set_aside(_repeats({name: code[name] for name in names}).__contains__, "a copy or a subset")
-    excess = set(names[limits.PROGRAMS_RUN :])
-    set_aside(excess.__contains__, f"at most {limits.PROGRAMS_RUN} files are run")
+    excess = set(names[quotas.PROGRAMS_RUN :])
+    set_aside(excess.__contains__, f"at most {quotas.PROGRAMS_RUN} files are run")
     return [programs[name] for name in names], notes
 
 
@@ -54,7 +54,7 @@ def _is_tooling(name: str, data: bytes) -> bool:
 
 
 def _glimpse(data: bytes) -> str:
-    return data[: limits.CODE_BYTES].decode(errors="replace")
+    return data[: quotas.CODE_BYTES].decode(errors="replace")
 
 
 def _repeats(code_by_file: Mapping[str, str]) -> set[str]:
@@ -65,7 +65,7 @@ def _repeats(code_by_file: Mapping[str, str]) -> set[str]:
     for name in sorted(lines, key=lambda name: (-len(lines[name]), -len(code_by_file[name]))):
         if any(lines[name] <= lines[other] for other in fullest):
             repeats.add(name)
-        elif len(fullest) < limits.PROGRAMS_RUN:
+        elif len(fullest) < quotas.PROGRAMS_RUN:
             fullest.append(name)
     return repeats
 

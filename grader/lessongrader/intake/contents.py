@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake.listing import Entry
+from lessongrader.intake.entries import Entry
 
 # All that zipfile raises on damaged input.
 ZIP_ERRORS = (

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from lessongrader.errors import UsageError
-from lessongrader.intake import limits
-from lessongrader.intake.listing import Entry, walk
-from lessongrader.intake.text import printable
+from lessongrader.intake import quotas
+from lessongrader.intake.entries import Entry, walk
+from lessongrader.intake.sanitize import printable
 from lessongrader.value import Value
 
 Site = Literal["plain", "canvas", "moodle", "blackboard"]
@@ -39,7 +39,7 @@ class HandIn(Value):
             raise UsageError(f"There is no file or folder {printable(str(path))}.")
         # Unlike resolve(), this names "." without following a link at the end of the path.
         location = os.path.abspath(path)  # noqa: PTH100
-        return cls.plain(list(islice(walk(location, (), without), limits.FILES + 2)))
+        return cls.plain(list(islice(walk(location, (), without), quotas.FILES + 2)))
 
     @classmethod
     def plain(cls, entries: list[Entry]) -> "HandIn":

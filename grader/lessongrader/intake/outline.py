@@ -8,7 +8,7 @@ lets a bracket join lines only if it is closed.
 import re
 from dataclasses import dataclass, field
 
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 
 _TOKEN = re.compile(
     r"""
@@ -80,7 +80,7 @@ def outline(source: str, name: str) -> Outline:
         if kind == "open":
             opened_on.append(len(lines) - 1)
             lines[-1].unclosed += 1
-            limits.check_count(name, len(opened_on), limits.BRACKET_DEPTH, "nested brackets")
+            quotas.check_count(name, len(opened_on), quotas.BRACKET_DEPTH, "nested brackets")
         elif kind == "close" and opened_on:
             del lines[opened_on.pop() + 1 :]
             lines[-1].unclosed -= 1

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake import limits
-from lessongrader.intake.notebook import read_notebook
+from lessongrader.intake import quotas
+from lessongrader.intake.ipynb import read_notebook
 from lessongrader.intake.script import read_script
 from lessongrader.intake.submission import Submission
 
@@ -35,7 +35,7 @@ def read_programs(
     for name, data in files.items():
         try:
             programs[name] = program = _read_program(name, data)
-        except limits.LimitError:
+        except quotas.LimitError:
             raise
         except UngradableError as fault:
             faults[name] = fault
@@ -43,8 +43,8 @@ def read_programs(
         code = code_of(program)
         size, lines = size + len(code), lines + code.count("\n")
         cells += max(len(program.cells), len(program.steps))
-        limits.check_code("The code in the hand-in", size, lines)
-        limits.check_count("The hand-in", cells, limits.STEPS, "cells and statements")
+        quotas.check_code("The code in the hand-in", size, lines)
+        quotas.check_count("The hand-in", cells, quotas.STEPS, "cells and statements")
     return programs, faults
 
 

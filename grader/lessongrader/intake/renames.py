@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from lessongrader.intake.imports import modules_used
+from lessongrader.intake.dependencies import modules_used
 from lessongrader.intake.programs import code_of, is_notebook, is_program, read_programs
 from lessongrader.intake.tree import Tree
 

@@ -9,10 +9,10 @@ from zipfile import ZipFile
 
 from lessongrader.errors import UsageError
 from lessongrader.intake.contents import ZIP_ERRORS
+from lessongrader.intake.entries import Entry, list_folder, list_zip
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.listing import Entry, list_folder, list_zip
+from lessongrader.intake.sanitize import printable
 from lessongrader.intake.sites import recognise
-from lessongrader.intake.text import printable
 
 __all__ = ["HandIn", "find"]
 

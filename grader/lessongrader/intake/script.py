@@ -3,30 +3,30 @@
 from importlib.util import decode_source
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 from lessongrader.intake.outline import Line, outline
 from lessongrader.intake.prose import passages
+from lessongrader.intake.sanitize import storable
 from lessongrader.intake.submission import Cell, Step, Submission
-from lessongrader.intake.text import storable
 
 _CLAUSES = {"elif", "else", "except", "finally"}
 _COMPOUND = {"@", "async", "class", "def", "for", "if", "try", "while", "with", *_CLAUSES}
 
 
 def read_script(name: str, data: bytes) -> Submission:
-    limits.check_size(name, len(data), limits.CODE_BYTES)
+    quotas.check_size(name, len(data), quotas.CODE_BYTES)
     try:
         source = storable(decode_source(data))
     except (SyntaxError, ValueError, LookupError) as error:
         raise UngradableError(
             f"{name} is not text in an encoding that Python accepts: save it as UTF-8."
         ) from error
-    limits.check_code(name, len(source), source.count("\n"))
+    quotas.check_code(name, len(source), source.count("\n"))
     found = outline(source, name)
     statements = [
         lines for lines in _statements(found.lines) if len(lines) > 1 or not lines[0].is_string
     ]
-    limits.check_count(name, len(statements), limits.STEPS, "statements")
+    quotas.check_count(name, len(statements), quotas.STEPS, "statements")
     rows = source.split("\n")
     return Submission(
         name=name,

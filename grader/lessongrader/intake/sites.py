@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lessongrader.errors import UngradableError
 from lessongrader.intake.contents import Contents
+from lessongrader.intake.entries import Entry
 from lessongrader.intake.handin import HandIn, safe_id
-from lessongrader.intake.listing import Entry
 from lessongrader.intake.litter import is_litter
-from lessongrader.intake.text import printable
+from lessongrader.intake.sanitize import printable
 
 _CANVAS = re.compile(
     r"(?:(?P<late_anon>LATE_)?anon_(?P<anon>[A-Za-z0-9]+)"

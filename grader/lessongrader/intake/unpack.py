@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from zipfile import ZipFile
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 from lessongrader.intake.contents import ZIP_ERRORS, Contents
-from lessongrader.intake.listing import Entry, list_zip
+from lessongrader.intake.entries import Entry, list_zip
 from lessongrader.intake.programs import is_program
-from lessongrader.intake.text import listed
+from lessongrader.intake.sanitize import listed
 from lessongrader.intake.tree import Tree
 
 _DIRECTORY_RECORD = b"PK\x01\x02"
@@ -59,21 +59,21 @@ class _Unpacker:
         """Judges by the listing alone, so that a bomb is refused before a byte is inflated."""
         self._files += len(entries)
         self._bytes += sum(entry.size for entry in entries)
-        limits.check_count("The hand-in", self._files, limits.FILES, "files")
-        limits.check_size("The hand-in, unpacked,", self._bytes, limits.HAND_IN_BYTES)
+        quotas.check_count("The hand-in", self._files, quotas.FILES, "files")
+        quotas.check_size("The hand-in, unpacked,", self._bytes, quotas.HAND_IN_BYTES)
         for entry in entries:
             _check_path(entry.name)
             if entry.kind == "escaping":
-                raise limits.LimitError(f"The path of {entry.name} leads outside the hand-in.")
+                raise quotas.LimitError(f"The path of {entry.name} leads outside the hand-in.")
             if entry.kind == "unreadable":
                 raise UngradableError(f"{entry.name} cannot be read: check its permissions.")
 
     def _expand(self, tree: Tree, name: str, depth: int, *, beside_program: bool) -> None:
         data = tree.files[name]
-        limits.check_count("The hand-in", depth, limits.ZIP_DEPTH, "zips inside zips")
+        quotas.check_count("The hand-in", depth, quotas.ZIP_DEPTH, "zips inside zips")
         # ZipFile builds an object for every entry as it opens, so they are counted first.
         self._zip_entries += data.count(_DIRECTORY_RECORD)
-        limits.check_count("The hand-in", self._zip_entries, limits.ZIP_ENTRIES, "zip entries")
+        quotas.check_count("The hand-in", self._zip_entries, quotas.ZIP_ENTRIES, "zip entries")
         try:
             archive = ZipFile(io.BytesIO(data))
         except ZIP_ERRORS as error:
@@ -108,8 +108,8 @@ def _check_path(name: str) -> None:
     encoded = name.encode()
     parts = encoded.split(b"/")
     what = f"The path {name[:60]}"
-    limits.check_count(what, len(parts), limits.PATH_DEPTH, "levels")
-    limits.check_count(what, len(encoded), limits.PATH_BYTES, "bytes")
-    limits.check_count(what, max(map(len, parts)), limits.NAME_BYTES, "bytes in one name")
+    quotas.check_count(what, len(parts), quotas.PATH_DEPTH, "levels")
+    quotas.check_count(what, len(encoded), quotas.PATH_BYTES, "bytes")
+    quotas.check_count(what, max(map(len, parts)), quotas.NAME_BYTES, "bytes in one name")
     if {b"", b".", b".."} & set(parts):
-        raise limits.LimitError(f"{what} leads outside the hand-in.")
+        raise quotas.LimitError(f"{what} leads outside the hand-in.")

@@ -5,7 +5,7 @@ import re
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
 from lessongrader.errors import UngradableError
-from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake.loading import read_hand_in
 from lessongrader.pipeline.job import Job
 
 _EPOCHS = re.compile(r"epochs\s*=\s*(\d{1,4})", re.IGNORECASE)

@@ -17,10 +17,11 @@ from lessongrader.errors import UsageError
 from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import devices, folder, host, preflight
-from lessongrader.pipeline.job import Job, Reply
+from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.marks import check_folder
+from lessongrader.pipeline.messages import Failed, Graded, Reply
 from lessongrader.pipeline.pool import Pool
-from lessongrader.pipeline.portable import PortablePool
+from lessongrader.pipeline.portable_pool import PortablePool
 from lessongrader.pipeline.publisher import Publisher
 from lessongrader.pipeline.roll import Roll, write_roll
 from lessongrader.pipeline.ungraded import ungraded
@@ -104,7 +105,7 @@ class Grader:
 
     def run(
         self, jobs: Sequence[Job], progress: Progress | None = None
-    ) -> Iterator[tuple[Job, Row, Reply]]:
+    ) -> Iterator[tuple[Job, Row, Graded]]:
         """Every job gets a row and a written result, if only to say that the grader failed."""
         # For one hand-in a core is free to start the warm parent in case the cache cannot answer.
         lazy = self.options.cache and len(jobs) > 1
@@ -112,7 +113,8 @@ class Grader:
             if progress:
                 progress(0, len(jobs))
             for done, (job, reply) in enumerate(pool.grade_all(jobs), 1):
-                yield job, reply.row or self._give_up(job, reply.failure), reply
+                graded = self._settled(job, reply)
+                yield job, graded.row, graded
                 if progress:
                     progress(done, len(jobs))
 
@@ -122,8 +124,7 @@ class Grader:
 
         def grade_one(job: Job) -> Result:
             with folder.locked(job.out):
-                if not (reply := pool.grade(job)).row:
-                    self._give_up(job, reply.failure)
+                self._settled(job, pool.grade(job))
                 return folder.read_result(job.out)
 
         with self.pool(lazy=False) as pool:
@@ -136,7 +137,7 @@ class Grader:
             with PortablePool(datasets, options.jobs, lazy) as portable:
                 yield portable
         elif options.cluster:
-            from lessongrader.pipeline.cluster.pool import ClusterPool, connected
+            from lessongrader.pipeline.cluster.client import ClusterPool, connected
 
             with connected(options.cluster) as client:
                 remote = partial(ClusterPool, client, datasets, options.jobs, options.confine)
@@ -147,12 +148,16 @@ class Grader:
             with devices.settled(options.device, local) as pool:
                 yield pool
 
-    def _give_up(self, job: Job, cause: str) -> Row:
+    def _settled(self, job: Job, reply: Reply) -> Graded:
+        """Where the worker failed, writes the result that says so."""
+        if isinstance(reply, Graded):
+            return reply
+        assert isinstance(reply, Failed)
         assignment = self.course.assignment(job.assignment)
-        message = f"The grader failed, through no fault of this file: {cause}"
+        message = f"The grader failed, through no fault of this file: {reply.cause}"
         result = ungraded(job.hand_in.id, assignment, Status.GRADER_ERROR, message, 0)
         folder.write_result(job.out, result)
-        return Row.of(result)
+        return Graded(row=Row.of(result))
 
 
 def grade(path: Location, assignment: str, out: Location, options: Options | None = None) -> Result:

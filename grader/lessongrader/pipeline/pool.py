@@ -11,7 +11,18 @@ from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError
 from lessongrader.pipeline import host
-from lessongrader.pipeline.job import ERRAND, Job, Reply, Request, answer_file
+from lessongrader.pipeline.job import Job
+from lessongrader.pipeline.messages import (
+    Estimate,
+    Estimates,
+    Exchange,
+    Execute,
+    Failed,
+    Grade,
+    Reply,
+    Request,
+    replies,
+)
 from lessongrader.run.forkserver import Child, ForkServer, ServerLostError
 from lessongrader.run.protocol import GpuShare, Setup
 from lessongrader.run.scratch import scratch_folder
@@ -71,20 +82,21 @@ class Pool:
         options = job.options.model_copy(update={"device": self.device})
         for _ in range(_TRIES):
             reply = self._try(job.model_copy(update={"options": options}))
-            if not reply.failure:
+            if not isinstance(reply, Failed):
                 break
         return reply
 
-    def perform(self, errand: bytes, on: GpuShare | None = None) -> tuple[bytes, str]:
-        """Its answer, or else the failure. Errand and answer stay JSON in this process."""
+    def execute(self, order: bytes, on: GpuShare | None = None) -> bytes | Failed:
+        """Runs a `RunOrder` and returns its `RunOutcome`. Both stay JSON in this process."""
         with scratch_folder(self._scratch) as folder, self._share() as gpu:
-            (folder / ERRAND).write_bytes(errand)
-            failure = self._ask(Request(errand=folder, gpu=on or gpu)).failure
-            return b"" if failure else answer_file(folder).read_bytes(), failure
+            exchange = Exchange(folder=folder)
+            exchange.order.write_bytes(order)
+            reply = self._ask(Execute(exchange=exchange, gpu=on or gpu))
+            return reply if isinstance(reply, Failed) else exchange.outcome().read_bytes()
 
     def _try(self, job: Job) -> Reply:
         with self._share() as gpu:
-            return self._ask(Request(jobs=(job,), gpu=gpu))
+            return self._ask(Grade(job=job, gpu=gpu))
 
     @contextmanager
     def _share(self) -> Iterator[GpuShare | None]:
@@ -95,28 +107,31 @@ class Pool:
             if share:
                 self._shares.put(share)
 
-    def _go_on(self) -> None:
+    def _raise_if_stopped(self) -> None:
         if self._closing.is_set():
             raise LessongraderError("Grading was stopped.")
 
     def _ordered(self, jobs: Sequence[Job], workers: int) -> Sequence[Job]:
         if not 1 < workers < len(jobs) <= _WORTH_ORDERING * workers:
             return jobs
-        estimates = self._ask(Request(jobs=jobs, estimate=True)).estimates or [0] * len(jobs)
-        return [jobs[i] for i in sorted(range(len(jobs)), key=lambda i: -estimates[i])]
+        if not isinstance(reply := self._ask(Estimate(jobs=jobs)), Estimates):
+            return jobs
+        return [jobs[i] for i in sorted(range(len(jobs)), key=lambda i: -reply.costs[i])]
 
     def _ask(self, request: Request) -> Reply:
-        self._go_on()
-        reply = Reply(failure="A process of the grader died")
+        self._raise_if_stopped()
+        reply: Reply = Failed(cause="A process of the grader died")
         with (
             suppress(ServerLostError, EOFError, OSError),
             Child(self._workers.control, [self._parent.control.fileno()]) as worker,
         ):
             worker.channel.send_bytes(request.model_dump_json().encode())
-            reply = Reply.model_validate_json(worker.channel.recv_bytes())
-        return Reply(failure=reply.failure + self._last_words()) if reply.failure else reply
+            reply = replies().validate_json(worker.channel.recv_bytes())
+        return (
+            Failed(cause=reply.cause + self._last_error()) if isinstance(reply, Failed) else reply
+        )
 
-    def _last_words(self) -> str:
+    def _last_error(self) -> str:
         lines = self._log.read_text(errors="replace").splitlines() if self._log.exists() else []
         errors = [line for line in lines if "Error" in line.partition(":")[0]]
         return f" ({errors[-1][:300]})." if errors else "."

@@ -12,31 +12,26 @@ from lessongrader.errors import UngradableError
 from lessongrader.evidence.model import Evidence
 from lessongrader.feedback.assemble import assemble, max_score
 from lessongrader.intake.fingerprint import own_code
-from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake.loading import read_hand_in
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge
 from lessongrader.pipeline import folder
-from lessongrader.pipeline.errand import Relay
-from lessongrader.pipeline.job import Job, Remote, Reply
+from lessongrader.pipeline.job import Job
+from lessongrader.pipeline.messages import Done, Grade, Graded
+from lessongrader.pipeline.remote_run import RemoteRunner
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
 from lessongrader.run import cache
 from lessongrader.run.portable import PortableRunner
-from lessongrader.run.protocol import GpuShare
 from lessongrader.run.runner import Runner, Work
 
 _KILLED = "signal 9"
 
 
-def grade(
-    job: Job,
-    parent: socket.socket | None,
-    scratch: Path,
-    gpu: GpuShare | None = None,
-    remote: Remote | None = None,
-) -> Reply:
+def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded | Done:
+    job, remote = request.job, request.remote
     course = Course(job.course)
     assignment = course.assignment(job.assignment or None)
     datasets = load_all(course.datasets)
@@ -45,18 +40,18 @@ def grade(
     except UngradableError as error:
         most = max_score(judge(assignment, Context(Evidence(), datasets)))
         result = ungraded(job.hand_in.id, assignment, Status.UNGRADABLE, str(error), most)
-        return Reply(row=_publish(job, result))
+        return Graded(row=_publish(job, result))
     kind = PortableRunner if job.options.portable else Runner
     given = parent, datasets, scratch, job.hidden, job.options
-    runner = Relay(*given, folder=remote.folder) if remote else kind(*given, gpu)
+    runner = RemoteRunner(*given, exchange=remote) if remote else kind(*given, request.gpu)
     evidence, from_cache = _evidence(
         job, _work(submission, assignment, datasets), runner, remote.platform if remote else ""
     )
-    if job.evidence_only:
+    if job.purpose == "record":
         atomic.write(job.out / folder.EVIDENCE, evidence.model_dump_json())
-        return Reply()
-    began = time.process_time()
-    judged = judge(assignment, Context(evidence, datasets), job.calibrating)
+        return Done()
+    began, calibrating = time.process_time(), job.purpose == "calibrate"
+    judged = judge(assignment, Context(evidence, datasets), calibrating)
     result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)
     digest, lines = own_code(submission, starter_script(assignment.exercises))
     result = result.model_copy(update={"code": Code(digest=digest, lines=lines)})
@@ -68,8 +63,8 @@ def grade(
         "peak_memory_mb": runner.peak_memory_mb,
         "from_cache": from_cache,
     }
-    bands = [each.bands for each in judged.exercises.values() if job.calibrating]
-    return Reply(
+    bands = [each.bands for each in judged.exercises.values() if calibrating]
+    return Graded(
         row=_publish(job, result.model_copy(update=costs)),
         samples={name: values for each in bands for name, values in each.samples.items()},
         curves={name: values for each in bands for name, values in each.curves.items()},

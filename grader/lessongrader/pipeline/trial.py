@@ -2,8 +2,9 @@
 
 from lessongrader.evidence.records import Raised
 from lessongrader.intake.submission import Step, Submission
-from lessongrader.pipeline.errand import Answer, Errand
+from lessongrader.pipeline.messages import Failed
 from lessongrader.pipeline.pool import Pool
+from lessongrader.pipeline.remote_run import RunOrder, RunOutcome
 from lessongrader.run.protocol import GpuShare, RunOptions
 from lessongrader.run.runner import Work
 
@@ -23,11 +24,11 @@ def trial(pool: Pool, share: GpuShare, confine: bool) -> str:
     script = Submission(
         name="t.py", kind="script", cells=(), steps=steps, passages=(), side_files={}
     )
-    errand = Errand.of(Work(script, {}, {}), RunOptions(confine=confine, device="gpu"))
-    answer, failure = pool.perform(errand.model_dump_json().encode(), share)
-    if failure:
-        return failure
-    evidence = Answer.model_validate_json(answer).evidence
+    order = RunOrder.of(Work(script, {}, {}), RunOptions(confine=confine, device="gpu"))
+    outcome = pool.execute(order.model_dump_json().encode(), share)
+    if isinstance(outcome, Failed):
+        return outcome.cause
+    evidence = RunOutcome.model_validate_json(outcome).evidence
     troubles = [f"{each.error}: {each.message[-200:]}" for each in evidence.of(Raised)]
     troubles += [f"it ended with {each.cause} {each.detail}" for each in evidence.incidents]
     return "".join(f"{trouble.strip()}." for trouble in troubles[:1])

@@ -10,9 +10,20 @@ from lessongrader.course.datasets import load_all
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence import reader
 from lessongrader.judge import session
-from lessongrader.pipeline import errand, stages
+from lessongrader.pipeline import remote_run, stages
 from lessongrader.pipeline.estimate import estimate
-from lessongrader.pipeline.job import Reply, Request
+from lessongrader.pipeline.messages import (
+    Done,
+    Estimate,
+    Estimates,
+    Execute,
+    Failed,
+    Grade,
+    Reply,
+    Request,
+    RunNeeded,
+    requests,
+)
 from lessongrader.report import student
 from lessongrader.run import cache, forkserver
 from lessongrader.run.protocol import Setup
@@ -22,27 +33,29 @@ from lessongrader.value import build_all
 _MEMORY = 4 * 2**30  # a hand-in that is built to exhaust its reader takes only this worker with it
 
 
+def _answer(request: Request, parent: socket.socket, setup: Setup) -> Reply:
+    match request:
+        case Grade():
+            return stages.grade(request, parent, setup.scratch)
+        case Estimate():
+            return Estimates(costs=tuple(map(estimate, request.jobs)))
+        case Execute():
+            remote_run.execute(request, parent, setup)
+            return Done()
+
+
 def _work(setup: Setup, channel: Connection, files: list[int]) -> None:
     cap_memory(_MEMORY)
-    request = Request.model_validate_json(channel.recv_bytes())
-    parent = socket.socket(fileno=files[0])
+    request = requests().validate_json(channel.recv_bytes())
     try:
-        if request.estimate:
-            reply = Reply(estimates=tuple(map(estimate, request.jobs)))
-        elif request.errand:
-            errand.perform(request.errand, request.gpu, parent, setup)
-            reply = Reply()
-        else:
-            reply = stages.grade(
-                request.jobs[0], parent, setup.scratch, request.gpu, request.remote
-            )
-    except errand.UnansweredError:
-        reply = Reply(unanswered=True)
+        reply = _answer(request, socket.socket(fileno=files[0]), setup)
+    except remote_run.RunNeededError:
+        reply = RunNeeded()
     except (LessongraderError, OSError) as error:
-        reply = Reply(failure=str(error))
+        reply = Failed(cause=str(error))
     except Exception as error:  # noqa: BLE001 - reported as a grader error for this student alone
-        # Not into the log, whose last words may be quoted to another student.
-        reply = Reply(failure=f"{type(error).__name__}: {error}")
+        # Not into the log, whose last error may be quoted to another student.
+        reply = Failed(cause=f"{type(error).__name__}: {error}")
     channel.send_bytes(reply.model_dump_json().encode())
 
 
@@ -51,6 +64,7 @@ def main() -> None:
     gc.disable()
     cache.environment(load_all(setup.datasets))
     build_all()
+    requests()
     reader.adapter()
     student.warm()
     session.warm()

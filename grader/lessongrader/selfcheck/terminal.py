@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lessongrader.errors import UsageError
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.reader import read_hand_in
+from lessongrader.intake.loading import read_hand_in
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Options
 from lessongrader.result.model import Result

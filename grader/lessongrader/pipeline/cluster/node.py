@@ -13,12 +13,13 @@ from lessongrader import atomic
 from lessongrader.course.catalog import Course
 from lessongrader.errors import UsageError
 from lessongrader.pipeline import devices
-from lessongrader.pipeline.cluster.terms import Terms, installation
+from lessongrader.pipeline.cluster.compatibility import PoolSpec, installation
+from lessongrader.pipeline.messages import Failed
 from lessongrader.pipeline.pool import Pool
 from lessongrader.sandbox import support
 
 _lock = threading.Lock()
-_pools: dict[str, tuple[Pool, ExitStack]] = {}  # by terms
+_pools: dict[str, tuple[Pool, ExitStack]] = {}  # by spec
 _users: Counter[str] = Counter()
 
 
@@ -43,52 +44,52 @@ def describe() -> str:
     return installation().model_dump_json()
 
 
-async def prepare(terms: str, dask_worker: Worker) -> None:
+async def prepare(spec: str, dask_worker: Worker) -> None:
     """Starts the warm parent, or raises why this worker cannot take part."""
 
     def start() -> None:
-        with _warm(terms, dask_worker):
+        with _warm(spec, dask_worker):
             pass
 
     await asyncio.to_thread(start)  # a GPU's trial must not hold up the worker's heartbeat
 
 
-def perform(terms: str, errand: bytes) -> tuple[bytes, str]:
-    with _warm(terms, get_worker()) as pool:
-        return pool.perform(errand)
+def execute(spec: str, order: bytes) -> bytes | Failed:
+    with _warm(spec, get_worker()) as pool:
+        return pool.execute(order)
 
 
 @contextmanager
-def _warm(terms: str, worker: Worker) -> Iterator[Pool]:
+def _warm(spec: str, worker: Worker) -> Iterator[Pool]:
     with _lock:
-        if terms not in _pools:
-            _pools[terms] = _open(Terms.model_validate_json(terms), worker)
-        _users[terms] += 1
+        if spec not in _pools:
+            _pools[spec] = _open(PoolSpec.model_validate_json(spec), worker)
+        _users[spec] += 1
         for idle in [each for each in _pools if not _users[each]]:
             _pools.pop(idle)[1].close()
     try:
-        yield _pools[terms][0]
+        yield _pools[spec][0]
     finally:
         with _lock:
-            _users[terms] -= 1
+            _users[spec] -= 1
 
 
-def _open(terms: Terms, worker: Worker) -> tuple[Pool, ExitStack]:
+def _open(spec: PoolSpec, worker: Worker) -> tuple[Pool, ExitStack]:
     stack, bundled = ExitStack(), Course().datasets
     try:
         # Checked here too, since a worker may join at any time.
-        if differences := installation().differences(terms.installation):
+        if differences := installation().differences(spec.installation):
             raise UsageError(f"It has {differences}.")
-        if terms.confine and (obstacle := support.obstacle()):
+        if spec.confine and (obstacle := support.obstacle()):
             raise UsageError(f"It cannot confine student code: {obstacle}.")
         datasets = {
-            name: spec.model_copy(update={"file": _data_folder(worker) / spec.file})
-            if spec
+            name: data.model_copy(update={"file": _data_folder(worker) / data.file})
+            if data
             else bundled[name]
-            for name, spec in terms.datasets.items()
+            for name, data in spec.datasets.items()
         }
         threads = worker.state.nthreads
-        pool = devices.local_pool(datasets, threads, False, terms.confine, terms.device)
+        pool = devices.local_pool(datasets, threads, False, spec.confine, spec.device)
         return stack.enter_context(pool), stack
     except UsageError as error:
         raise type(error)(f"Worker {worker.address}: {error}") from None

@@ -8,7 +8,7 @@ import tensorflow as tf
 from keras.src.backend.tensorflow.trainer import Trainer
 from tensorflow.python.eager import context
 
-from lessongrader.kernel.adapters.keras.accelerate.overrides import inherits
+from lessongrader.kernel.adapters.keras.accelerate.inheritance import inherits
 from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step
 
 _TESTED = {keras: "3.16.", tf: "2.22."}

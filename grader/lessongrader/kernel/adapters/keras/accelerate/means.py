@@ -8,8 +8,8 @@ from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.compile_utils import CompileMetrics
 from keras.src.trainers.trainer import BaseTrainer
 
+from lessongrader.kernel.adapters.keras.accelerate.inheritance import inherits
 from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
-from lessongrader.kernel.adapters.keras.accelerate.overrides import inherits
 
 
 class FinalLogs(dict[str, Any]):

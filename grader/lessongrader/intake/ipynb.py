@@ -9,11 +9,11 @@ import re
 from typing import Any
 
 from lessongrader.errors import UngradableError
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 from lessongrader.intake.outline import outline
 from lessongrader.intake.prose import passages
+from lessongrader.intake.sanitize import storable
 from lessongrader.intake.submission import Cell, Passage, Step, Submission
-from lessongrader.intake.text import storable
 
 # Named one by one, since an unknown or mistyped language is most likely still Python.
 _OTHER_LANGUAGE = re.compile(
@@ -29,10 +29,10 @@ def read_notebook(name: str, data: bytes) -> Submission:
     document = _document(name, data)
     stored = _stored_cells(name, document)
     _require_python(name, document)
-    limits.check_count(name, len(stored), limits.STEPS, "cells")
+    quotas.check_count(name, len(stored), quotas.STEPS, "cells")
     cells = [_cell(name, number, cell) for number, cell in enumerate(stored, 1)]
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-    limits.check_code(f"The code in {name}", len(code), code.count("\n"))
+    quotas.check_code(f"The code in {name}", len(code), code.count("\n"))
     return Submission(
         name=name,
         kind="notebook",
@@ -48,11 +48,11 @@ def read_notebook(name: str, data: bytes) -> Submission:
 
 
 def _document(name: str, data: bytes) -> object:
-    limits.check_size(name, len(data), limits.NOTEBOOK_BYTES)
+    quotas.check_size(name, len(data), quotas.NOTEBOOK_BYTES)
     try:
         return json.loads(data, strict=False)
     except RecursionError as error:
-        raise limits.LimitError(f"{name} is nested too deeply to be a notebook.") from error
+        raise quotas.LimitError(f"{name} is nested too deeply to be a notebook.") from error
     except ValueError as error:
         raise UngradableError(f"{name} {_diagnosis(data, error)}") from error
 

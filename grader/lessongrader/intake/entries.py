@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal
 from zipfile import ZipFile, ZipInfo
 
-from lessongrader.intake import limits
+from lessongrader.intake import quotas
 from lessongrader.intake.litter import ENVIRONMENT_MARKS, is_litter
-from lessongrader.intake.text import printable
+from lessongrader.intake.sanitize import printable
 from lessongrader.value import Value
 
 Kind = Literal["file", "folder", "special", "unreadable", "escaping"]
@@ -41,7 +41,7 @@ def list_folder(folder: Path, without: Collection[str] = ()) -> list[Entry]:
     """Everything below the folder. One child's excess is cut off, and refused when it is read."""
     entries: list[Entry] = []
     for child in _children(os.fspath(folder), without):
-        end = len(entries) + limits.FILES + 2
+        end = len(entries) + quotas.FILES + 2
         for entry in walk(child, (), without):
             entries.append(entry)
             if len(entries) >= end:
@@ -55,7 +55,7 @@ def walk(path: str, parent: tuple[str, ...], without: Collection[str]) -> Iterat
     try:
         status = os.lstat(path)
         is_folder = stat.S_ISDIR(status.st_mode)
-        enter = is_folder and len(parts) <= limits.PATH_DEPTH + 1
+        enter = is_folder and len(parts) <= quotas.PATH_DEPTH + 1
         children = _children(path, without) if enter else []
     except OSError:
         yield Entry(parts=parts, kind="unreadable")
@@ -82,7 +82,7 @@ def list_zip(archive: ZipFile, location: bytes = b"") -> list[Entry]:
     names = [_member_name(member) for member in members]
     # Deeper paths are refused when read; cutting them here keeps the listing linear.
     paths = [
-        tuple(part for part in name.split("/") if part.strip("."))[: limits.PATH_DEPTH + 3]
+        tuple(part for part in name.split("/") if part.strip("."))[: quotas.PATH_DEPTH + 3]
         for name in names
     ]
     environments = {

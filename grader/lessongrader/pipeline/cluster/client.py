@@ -16,8 +16,14 @@ from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.pipeline.cluster import node
-from lessongrader.pipeline.cluster.terms import Installation, Terms, delivered_as, installation
-from lessongrader.pipeline.job import ERRAND, Job, Remote, Reply, Request, answer_file
+from lessongrader.pipeline.cluster.compatibility import (
+    Installation,
+    PoolSpec,
+    delivered_as,
+    installation,
+)
+from lessongrader.pipeline.job import Job
+from lessongrader.pipeline.messages import Failed, Grade, Remote, Reply, Request, RunNeeded
 from lessongrader.pipeline.pool import Pool
 from lessongrader.run.scratch import scratch_folder
 
@@ -102,13 +108,13 @@ class ClusterPool(Pool):
             self._client.register_plugin(node.Delivery(files), name)
             self._stack.callback(self._withdraw, name)
         sent = {n: s.model_copy(update={"file": delivered_as(s.file)}) for n, s in own.items()}
-        self._terms = Terms(
+        self._spec = PoolSpec(
             installation=wanted,
             datasets=dict.fromkeys(self._datasets) | sent,
             device=self.device,
             confine=self._confine,
         ).model_dump_json()
-        self._everywhere(node.prepare, self._terms)
+        self._everywhere(node.prepare, self._spec)
 
     def _everywhere(self, function: Any, *arguments: object) -> dict[str, Any]:
         try:
@@ -155,21 +161,20 @@ class ClusterPool(Pool):
 
     def _try(self, job: Job) -> Reply:
         with scratch_folder(self._scratch) as folder:
-            request = Request(jobs=(job,), remote=Remote(folder=folder, platform=self._platform))
-            numbers = count()
-            while (reply := self._ask(request)).unanswered:
+            remote, numbers = Remote(folder=folder, platform=self._platform), count()
+            while isinstance(reply := self._ask(Grade(job=job, remote=remote)), RunNeeded):
                 with self._slot():
-                    answer, failure = self._send((folder / ERRAND).read_bytes())
-                if failure:
-                    return Reply(failure=failure)
-                answer_file(folder, next(numbers)).write_bytes(answer)
+                    outcome = self._send(remote.order.read_bytes())
+                if isinstance(outcome, Failed):
+                    return outcome
+                remote.outcome(next(numbers)).write_bytes(outcome)
             return reply
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
         with self._vacancy:
             while not self._vacancy.wait_for(lambda: self._running < self._slots, _LOOK_UP):
-                self._go_on()
+                self._raise_if_stopped()
             self._running += 1
         try:
             yield
@@ -178,21 +183,21 @@ class ClusterPool(Pool):
                 self._running -= 1
                 self._vacancy.notify()
 
-    def _send(self, errand: bytes) -> tuple[bytes, str]:
+    def _send(self, order: bytes) -> bytes | Failed:
         """The scheduler itself gives a lost worker's run to another."""
         done = threading.Event()
         try:
-            future = self._client.submit(node.perform, self._terms, errand, pure=False)
+            future = self._client.submit(node.execute, self._spec, order, pure=False)
             future.add_done_callback(lambda _: done.set())
             while not done.wait(_LOOK_UP):
-                self._go_on()
-            answer, failure = future.result()
+                self._raise_if_stopped()
+            outcome: bytes | Failed = future.result()
         except LessongraderError:
             raise
         except KilledWorker:
-            return b"", "Every worker that took it up was lost."
+            return Failed(cause="Every worker that took it up was lost.")
         except CancelledError as error:
             raise LessongraderError(_LOST) from error
         except Exception as error:  # noqa: BLE001 - whatever a worker raised, for this student alone
-            return b"", f"{type(error).__name__}: {error}"
-        return answer, failure
+            return Failed(cause=f"{type(error).__name__}: {error}")
+        return outcome

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from lessongrader.pipeline import host
-from lessongrader.pipeline.job import Reply, Request
+from lessongrader.pipeline.messages import Done, Failed, Grade, Reply, Request, replies
 from lessongrader.pipeline.pool import Pool
 from lessongrader.run.scratch import scratch_folder
 
@@ -24,9 +24,9 @@ class PortablePool(Pool):
         return self
 
     def _ask(self, request: Request) -> Reply:
-        self._go_on()
-        if request.estimate:
-            return Reply()  # starting a process for it would cost more than the order saves
+        self._raise_if_stopped()
+        if not isinstance(request, Grade):
+            return Done()  # a process for estimates would cost more than the order saves
         # The system's own settings stay: Windows cannot open a socket without them.
         environment = {
             **os.environ,
@@ -44,12 +44,12 @@ class PortablePool(Pool):
                 check=False,
             )
         if done.returncode:
-            return Reply(failure=f"A process of the grader died{self._last_words()}")
-        return Reply.model_validate_json(done.stdout.splitlines()[-1])
+            return Failed(cause=f"A process of the grader died{self._last_error()}")
+        return replies().validate_json(done.stdout.splitlines()[-1])
 
 
 if __name__ == "__main__":
     from lessongrader.pipeline import stages
 
-    (job,) = Request.model_validate_json(sys.stdin.buffer.read()).jobs
-    print(f"\n{stages.grade(job, None, Path(sys.argv[1])).model_dump_json()}")
+    request = Grade.model_validate_json(sys.stdin.buffer.read())
+    print(f"\n{stages.grade(request, None, Path(sys.argv[1])).model_dump_json()}")

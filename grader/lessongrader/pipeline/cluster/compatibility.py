@@ -52,7 +52,9 @@ def installation() -> Installation:
     )
 
 
-class Terms(Value):
+class PoolSpec(Value):
+    """The pool that the caller wants on each worker."""
+
     installation: Installation
     # A data set of the course's own has the path that `node.Delivery` gives it; others, None.
     datasets: dict[str, DataSpec | None]

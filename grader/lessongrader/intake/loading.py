@@ -9,8 +9,8 @@ from lessongrader.intake.choice import choose
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.renames import undo_canvas_renames
+from lessongrader.intake.sanitize import listed
 from lessongrader.intake.submission import Submission
-from lessongrader.intake.text import listed
 from lessongrader.intake.unpack import unpack
 
 
