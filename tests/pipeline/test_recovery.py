@@ -34,6 +34,8 @@ def start(tmp_path):
     command = [sys.executable, "-m", "lessongrader", "batch", "class", "-a", "duel", "-o", "out"]
     env = {**os.environ, "TMPDIR": str(tmp_path / "temp")}
     started = []
+    # A background job ignores SIGINT, and its children inherit that. A handler is not inherited.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def run():
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
@@ -41,6 +43,7 @@ def start(tmp_path):
         return started[-1]
 
     yield run
+    signal.signal(signal.SIGINT, before)
     for process in started:
         if process.poll() is None:
             process.kill()
