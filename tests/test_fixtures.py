@@ -41,6 +41,7 @@ def load_images(name: str) -> dict[str, np.ndarray]:
 def test_generator_reproduces_the_churn_table_byte_for_byte() -> None:
     churn_csv = runpy.run_path(str(FIXTURES / "generate_churn.py"))["churn_csv"]
     assert churn_csv().encode("ascii") == CHURN.read_bytes()
+    assert churn_csv(8, 4000).encode("ascii") == CHURN.with_stem("churn_fresh").read_bytes()
 
 
 def test_churn_table_is_the_one_the_lesson_describes() -> None:

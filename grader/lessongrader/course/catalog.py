@@ -174,7 +174,12 @@ class Course:
         settings = read_settings(self.file, CourseSettings)
         check_names(str(self.file), settings.lessons)
         self.datasets: dict[str, DataSpec] = {
-            name: spec.model_copy(update={"file": self.root / spec.file})
+            name: spec.model_copy(
+                update={
+                    "file": self.root / spec.file,
+                    "fresh": spec.fresh and self.root / spec.fresh,
+                }
+            )
             for name, spec in settings.datasets.items()
         }
         offered = Course().datasets if settings.bundled else {}

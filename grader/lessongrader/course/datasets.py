@@ -39,6 +39,12 @@ class DataSet:
         has_channels = self.x.shape[3:] in ((1,), (3,))
         return has_channels or (self.x.dtype == np.uint8 and self.x.ndim == 3)
 
+    @property
+    def fresh(self) -> "DataSet | None":
+        """Read on first use, so that the process from which runs are forked never holds it."""
+        file = self.spec.fresh
+        return _load(self.spec.model_copy(update={"file": file, "fresh": None})) if file else None
+
     def split(self) -> tuple[tuple[NDArray[Any], NDArray[Any]], ...]:
         """Fresh copies, in the form that `keras.datasets` returns."""
         parts = slice(None, self.test_start), slice(self.test_start, None)

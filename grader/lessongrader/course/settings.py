@@ -24,6 +24,9 @@ class DataSpec(Value):
     classes: tuple[str, ...]  # names of the labels 0, 1, 2 ...
     label: str | None = None  # the column of a table that is to be predicted
     ignore: tuple[str, ...] = ()  # columns of a table that are no features, such as an id
+    # A CSV of further rows from the same source, which no submission is given. Models are scored
+    # on them too, which is far less noisy than the student's own small test set.
+    fresh: Path | None = None
     # Served as `keras.datasets.<this>`, not as a file.
     keras: Literal["mnist", "fashion_mnist", "cifar10", "cifar100"] | None = None
 
