@@ -67,7 +67,7 @@ def assert_traced(x, locator, scaling, train, others):
     scale = scaler(scaling, values[train])
     for rows in (train, others, others[:1]):
         given = matrix(scale(values[rows]))
-        name, ids = locator.find(given)
+        name, ids, _ = locator.find(given)
         assert (name, ids.tolist()) == ("own", rows.tolist())
         replayed = locator.scaling("own", given, ids, 1e-4).apply(locator.datasets["own"], ids)
         np.testing.assert_allclose(replayed, given, atol=1e-4 * np.abs(given).max())
@@ -89,7 +89,7 @@ def test_other_rows_of_the_same_kind_are_strangers(kind, tmp_path):
     x, others = (KINDS[kind](np.random.default_rng(seed)) for seed in (1, 2))
     locator = locator_of(x, tmp_path, 1200)
     assert locator.find(matrix(others))[0] is None
-    name, ids = locator.find(matrix(np.concatenate([x[:300], others[:100]])))
+    name, ids, _ = locator.find(matrix(np.concatenate([x[:300], others[:100]])))
     assert (name, ids[:300].tolist()) == ("own", list(range(300)))
     assert ids[300:].max() < 0
 

@@ -1,8 +1,11 @@
 """Finds rows among all of a course's data sets."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.scaling import Floats, Scaling
@@ -11,6 +14,13 @@ from lessongrader.kernel.provenance.images import Ids, ImageIndex, has_backgroun
 from lessongrader.kernel.provenance.tables import TableIndex
 
 _RECENT_SCALINGS = 4
+
+
+class Match(NamedTuple):
+    dataset: str | None
+    ids: Ids  # for an input that is no row of the data set, a negative hash of its values
+    # Inputs that equal several rows in all that the model was given: never evidence of a leak.
+    ambiguous: NDArray[np.bool_]
 
 
 def anonymous_ids(x: Floats) -> Ids:
@@ -37,6 +47,7 @@ class Locator:
             if not data.spec.keras
         }
         self._spares = {name: data.split() for name, data in datasets.items() if data.spec.keras}
+        self._offered = set(datasets)
         self._derived: dict[int, tuple[str, int]] = {}
         self._recent: dict[str, list[Scaling]] = {name: [] for name in datasets}
 
@@ -47,22 +58,32 @@ class Locator:
     def is_file_of(self, dataset: str, path: Path) -> bool:
         return self._files.get(dataset) == path.read_bytes()
 
-    def find(self, x: Floats) -> tuple[str | None, Ids]:
+    def offer(self, file_names: Iterable[str]) -> None:
+        """Says which files the run was given. What `keras.datasets` serves needs none."""
+        given = set(file_names)
+        self._offered = {
+            name
+            for name, data in self.datasets.items()
+            if data.spec.keras or data.spec.file.name in given
+        }
+
+    def find(self, x: Floats) -> Match:
+        ambiguous = np.zeros(len(x), bool)
         for name, index in self._indices.items():
-            if (ids := index.find(x)) is not None:
+            if name in self._offered and (ids := index.find(x)) is not None:
                 lost = ids < 0
                 if lost.any():
                     ids[lost] = anonymous_ids(x[lost])
-                return name, ids
+                return Match(name, ids, ambiguous)
         ids = anonymous_ids(x)
         if self._derived and all(key in self._derived for key in ids.tolist()):
             names, rows = zip(*map(self._derived.__getitem__, ids.tolist()), strict=True)
-            return names[0], np.array(rows, np.int32)
-        return None, ids
+            return Match(names[0], np.array(rows, np.int32), ambiguous)
+        return Match(None, ids, ambiguous)
 
     def derive(self, made: Floats, source: Floats) -> None:
         """Notes that rows were made from others by a transformation too wild to be recognised."""
-        name, ids = self.find(source)
+        name, ids, _ = self.find(source)
         if name:
             pairs = zip(anonymous_ids(made).tolist(), ids.tolist(), strict=True)
             self._derived.update({key: (name, row) for key, row in pairs if row >= 0})

@@ -73,7 +73,7 @@ class Tracker:
 
     def _locate(self, chunk: Any) -> None:
         x = as_matrix(chunk)
-        name, ids = self._locator.find(x)
+        name, ids, _ = self._locator.find(x)
         self._found.append((name, ids))
         # The first chunk is sampled whole: a gain for each pixel needs every pixel to vary.
         few = slice(None, None, 128 if self._samples else 1)
