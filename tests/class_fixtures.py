@@ -1,7 +1,6 @@
 """An output folder as `batch` leaves it, made without running anything."""
 
 import csv
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import store_mark
 from lessongrader.pipeline.roll import Question, Roll, Student, write_roll
 from lessongrader.result import marking
-from lessongrader.result.model import Answer, CheckResult, ExerciseResult, Mark, Prose, Result
+from lessongrader.result.model import Answer, CheckResult, ExerciseResult, Prose, Result
 
 
 class StoredClass:
@@ -55,8 +54,9 @@ class StoredClass:
         write_roll(self.out, roll)
 
     def mark(self, id, points, target="duel", comment="") -> None:
-        basis = marking.bases(self.result(id))[target]
-        mark = Mark(points=points, comment=comment, basis=basis, given=datetime.now(UTC))
+        result = self.result(id)
+        answer = marking.answer_text(result, target)
+        mark = marking.targets(result)[target].mark(points, comment, answer)
         store_mark(self.out, self.students[id], target, mark)
 
     def result(self, id) -> Result:

@@ -11,7 +11,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -22,7 +21,7 @@ from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import Marks
 from lessongrader.pipeline.roll import Student, read_roll, write_roll
 from lessongrader.result import marking
-from lessongrader.result.model import Code, Mark
+from lessongrader.result.model import Code
 from lessongrader.review.app import create
 from lessongrader.review.desk import Desk
 
@@ -45,8 +44,8 @@ def replicate(graded: Path, out: Path, size: int) -> None:
     roll = read_roll(graded)
     result = folder.read_result(folder.of_student(graded, roll.students[0].id))
     marks = {
-        name: Mark(points=1, comment="Quote what you measured.", basis=now, given=datetime.now(UTC))
-        for name, now in marking.bases(result).items()
+        name: target.mark(1, "Quote what you measured.", marking.answer_text(result, name))
+        for name, target in marking.targets(result).items()
         if name in roll.questions
     }
     result = marking.marked(result, marks)

@@ -18,7 +18,7 @@ from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import devices, folder, host, preflight
 from lessongrader.pipeline.job import Job
-from lessongrader.pipeline.marks import check_folder
+from lessongrader.pipeline.marks import check_folder, upgrade_marks
 from lessongrader.pipeline.messages import Failed, Graded, Reply
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable_pool import PortablePool
@@ -187,6 +187,7 @@ def batch(
     roll = Roll.of(asked, hand_ins)
     check_folder(out, roll)
     with folder.locked(out):
+        upgrade_marks(out)
         for _ in grader.run(jobs, progress):
             pass
         write_roll(out, roll)

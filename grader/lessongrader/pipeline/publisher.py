@@ -24,7 +24,7 @@ class Standing(NamedTuple):
 
     student: Student
     row: Row
-    bases: dict[str, str]
+    targets: dict[str, marking.Target]
     code: Code
 
 
@@ -51,7 +51,7 @@ class Publisher:
         result = marking.marked(stored, marks)
         if result != stored or not (own / folder.REPORT).exists():
             folder.write_result(own, result)
-        standing = Standing(student, Row.of(result), marking.bases(result), result.code)
+        standing = Standing(student, Row.of(result), marking.targets(result), result.code)
         self._known[student] = _written_at(own), marks, standing
         return standing
 

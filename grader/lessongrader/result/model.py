@@ -87,6 +87,8 @@ class Answer(Value):
     max_points: float
     rubric: tuple[str, ...]
     passages: tuple[Prose, ...]  # the student's prose in which the answer should be
+    parts: tuple["Answer", ...] = ()  # one for each question, if there are several; no rubrics
+    plots: tuple[int, ...] | None = None  # indices into `Result.images`; None: any may be its own
 
 
 class ExerciseResult(Value):
@@ -97,6 +99,12 @@ class ExerciseResult(Value):
     answer: Answer
     figures: dict[str, float] = {}  # what was measured, by label, to read the answer against
     charts: tuple[Chart, ...] = ()
+
+    @property
+    def answers(self) -> dict[str, Answer]:
+        """Each that gets a mark, by the name under which the mark is filed."""
+        parts = {f"{self.name}.{n}": part for n, part in enumerate(self.answer.parts, 1)}
+        return parts or {self.name: self.answer}
 
 
 class Output(Value):
@@ -128,6 +136,10 @@ class Mark(Value):
     comment: str = ""  # for the student; of an override, the reason
     basis: str  # a digest of what it was given to
     given: AwareDatetime
+    # Kept in `marks.json`, and left empty in a result:
+    marker: str = ""
+    answer: str = ""  # the text that was marked
+    file: str = ""  # a digest of the file that held it
 
 
 class Result(Value):
@@ -158,12 +170,23 @@ class Result(Value):
     peak_memory_mb: int = 0  # private to the run
     from_cache: bool = False
     code: Code = Field(default_factory=Code)
-    marks: dict[str, Mark] = {}  # those that count: by exercise for answers, by id for checks
-    outdated_marks: tuple[str, ...] = ()  # given to something that has since changed
+    marks: dict[str, Mark] = {}  # those that count: see `marking` for their names
+    outdated_marks: tuple[str, ...] = ()  # given to what has since changed, or above its maximum
+
+    @property
+    def prose(self) -> tuple[Prose, ...]:
+        """The passages of all the answers, each once, in the order of the file."""
+        passages = dict.fromkeys(p for each in self.exercises for p in each.answer.passages)
+        return tuple(sorted(passages, key=lambda passage: (passage.cell or 0, passage.line or 0)))
+
+    @property
+    def images(self) -> list[bytes]:
+        return [each.png for cell in self.cells for each in cell.outputs if each.kind == "image"]
 
     @property
     def written_points(self) -> float:
-        return sum(self.marks[e.name].points for e in self.exercises if e.name in self.marks)
+        names = {name for each in self.exercises for name in (each.name, *each.answers)}
+        return round(sum(mark.points for name, mark in self.marks.items() if name in names), 6)
 
     @property
     def max_written_points(self) -> float:

@@ -66,7 +66,7 @@ def _onward(desk: Desk, marks: Marks, name: str, after: str | None) -> Reply:
 def answer(name: str, handle: str) -> Reply:
     desk, marks, seat, result = _open(handle)
     exercise = next((each for each in result.exercises if each.name == name), None)
-    if exercise is None or name not in seat.standing.bases:
+    if exercise is None or name not in seat.standing.targets:
         abort(404, "That student has no such answer.")
     if request.method != "POST":
         entry = Entry.of(marks.of(seat.student).get(name))

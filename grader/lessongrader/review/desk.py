@@ -5,7 +5,7 @@ import logging
 import threading
 from collections import Counter
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from lessongrader.errors import LessongraderError
 from lessongrader.pipeline import folder
@@ -14,8 +14,6 @@ from lessongrader.pipeline.publisher import Publisher, Standing, read_result
 from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Mark, Result
-
-State = Literal["marked", "changed", "unmarked"]
 
 _PAUSE = 1.0  # seconds without a new mark, after which the reports are brought up to date
 
@@ -30,11 +28,8 @@ class Seat(NamedTuple):
     def student(self) -> Student:
         return self.standing.student
 
-    def state(self, marks: Marks, target: str) -> State:
-        mark = marks.of(self.student).get(target)
-        if mark is None:
-            return "unmarked"
-        return "marked" if mark.basis == self.standing.bases[target] else "changed"
+    def state(self, marks: Marks, target: str) -> marking.State:
+        return marking.state(self.standing.targets, marks.of(self.student), target)
 
 
 class Desk:
@@ -69,7 +64,7 @@ class Desk:
 
     def seats(self, target: str | None = None) -> list[Seat]:
         """Those who can be given this mark. The alphabet would give hidden names away."""
-        seats = [s for s in self._seats.values() if target is None or target in s.standing.bases]
+        seats = [s for s in self._seats.values() if target is None or target in s.standing.targets]
         return sorted(seats, key=lambda seat: seat.handle) if self.hide_names else seats
 
     def label(self, seat: Seat) -> str:

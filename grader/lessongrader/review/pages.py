@@ -46,7 +46,7 @@ def answer(
         result=result,
         exercise=exercise,
         entry=entry,
-        basis=marking.bases(result)[name],
+        basis=marking.targets(result)[name].basis,
         passages=exercise.answer.passages,
         model_answer=question.model_answer,
         images=[out.png for cell in result.cells for out in cell.outputs if out.kind == "image"],
@@ -67,7 +67,7 @@ def checks(desk: Desk, marks: Marks, seat: Seat, result: Result, refused: dict[s
         seat=seat,
         result=result,
         entries={check.id: Entry.of(own.get(check.id)) for check in result.checks} | refused,
-        bases=marking.bases(result),
+        bases={name: target.basis for name, target in marking.targets(result).items()},
     )
 
 
