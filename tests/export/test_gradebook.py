@@ -107,15 +107,60 @@ def test_plain_hand_ins_match_an_exact_login_and_nothing_less(stored, fill):
     assert "(4):\n- 3\n- u2\n- u2-2\n- u4" in told
 
 
-def test_a_moodle_groups_work_goes_to_its_members_not_to_whoever_has_its_number(stored, fill):
-    stored.add("team", "moodle", "3", name="Team A")
-    stored.mark("team", 2)
-    book = "Identifier,Full name,Status,Group,Grade,Maximum Grade\n"
-    book += "Participant 1,A,-,Team: A,{0},8\nParticipant 2,B,-,Team: A,{0},8\n"
-    book += "Participant 3,C,-,Team: B,,8\n"
-    assert fill(book.format(""))[0].decode() == book.format("6.00")
+TEAMS = (
+    "{header}\nParticipant 1,A,-,{first},{0},8\nParticipant 2,B,-,{first},{0},8\n"
+    "Participant 3,C,-,{second},{1},8\n"
+)
+TEAM_HEADERS = [
+    "Identifier,Full name,Status,Group,Grade,Maximum Grade",
+    "Identificador,Nombre completo,Estado,Grupo,Calificación,Calificación máxima",
+]
+
+
+def team(stored, name, number, points):
+    stored.add(f"{name}_{number}", "moodle", number, name=name)
+    stored.mark(f"{name}_{number}", points)
+
+
+@pytest.mark.parametrize("header", TEAM_HEADERS)
+def test_a_moodle_groups_grade_goes_to_its_members_and_its_report_to_its_id(stored, fill, header):
+    team(stored, "Team A", "3", 2)
+    names = {"header": header, "first": "Team: A", "second": "Team: B"}
+    assert fill(TEAMS.format("", "", **names))[0].decode() == TEAMS.format("6.00", "", **names)
     with ZipFile(stored.out / "export/feedback.zip") as archive:
-        assert [name.split("_")[1] for name in archive.namelist()] == ["1", "2"]
+        assert [name.split("_")[1] for name in archive.namelist()] == ["3"]
+
+
+@pytest.mark.parametrize("header", TEAM_HEADERS)
+def test_a_renamed_group_is_not_taken_for_the_participant_with_its_number(stored, fill, header):
+    team(stored, "Team A", "3", 2)
+    with pytest.raises(UsageError, match="If groups were renamed"):
+        fill(TEAMS.format("", "", header=header, first="Otters", second="Team B"))
+    team(stored, "Team C", "9", 0)
+    names = {"header": header, "first": "Team C", "second": "Team B"}
+    content, told = fill(TEAMS.format("", "", **names))
+    assert content.decode() == TEAMS.format("4.00", "", **names)
+    assert "no single row of the gradebook (1):\n- Team A_3" in told
+
+
+def test_groups_whose_names_differ_only_in_punctuation_are_not_merged(stored, fill):
+    team(stored, "Team 11", "7", 2)
+    with pytest.raises(UsageError, match="No hand-in belongs"):
+        fill(TEAMS.format("", "", header=TEAM_HEADERS[0], first="Team 1:1", second="Team 11"))
+
+
+def test_an_anonymous_canvas_id_is_never_taken_for_a_users(stored, fill):
+    stored.add("anon_101", "canvas", "101", name="anon")
+    stored.mark("anon_101", 2)
+    with pytest.raises(UsageError, match="The download is anonymous"):
+        fill(saved(CANVAS))
+
+
+def test_a_moodle_scale_is_refused_even_with_a_maximum(stored, fill):
+    enrol(stored, "moodle")
+    book = 'Identifier,Full name,Status,Grade,Scale\nParticipant 101,A,-,,"Fail\nPass"\n'
+    with pytest.raises(UsageError, match="graded on a scale"):
+        fill(book, out_of=2)
 
 
 def test_a_column_is_chosen_by_its_title_or_number(stored, fill):

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import time
@@ -76,6 +77,27 @@ def test_canvas(pack, build):
     assert (found["12"].id, found["12"].late, found["x7Yz9"].late) == ("学生_12", False, True)
     assert read_hand_in(found["12"]).name == "a.py"
     assert all("text entry" in refusal(found[user]) for user in ("14", "15"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["team_1_5001_90001_a.py"],
+        ["team_1_5001_text.html"],
+        ["team_1_2_LATE_5001_90001_a.py"],
+        ["team_1_5001_90001_a.py", "team_2_5002_90007_a.py", "team_2_5002_90008_b.py"],
+        ["lab_2026_101_5001_90001_a.py", "lab_2026_102_5002_90007_a.py"],
+        ["team_404_5001_90001_1_a.py", "otters_5002_90007_a.py"],
+        ["one_5001_90001_20261234_a.py", "two_5002_90007_a.py"],
+        ["one_5001_90001_20261234_a.py", "two_5002_90007_20265678_a.py"],
+        ["one_5001_90001_lab_2_3_a.py"],
+    ],
+)
+def test_numbers_in_a_canvas_groups_name_or_a_files_are_not_ids(build, names):
+    found = find(build.zip(dict.fromkeys(names, CODE)))
+    users = {re.search(r"_(500\d)_", name)[1] for name in names}
+    assert sorted(each.site_id for each in found) == sorted(users)
+    assert all(re.search(r"_500\d_(9000\d_)?$", each.feedback_prefix) for each in found)
 
 
 def test_names_that_only_look_like_canvas(pack):

@@ -1,6 +1,6 @@
 """Writes the `export` folder of a graded class."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -33,23 +33,15 @@ def export(
         grades = target / "gradebook.csv" if filled else out / folder.GRADES
         if filled:
             atomic.write(grades, filled.content)
-        _write_feedback(
-            target / "feedback.zip", out, roll.students, filled.members if filled else {}
-        )
+        _write_feedback(target / "feedback.zip", out, roll.students)
     return Exported([each.row for each in standings], target / "feedback.zip", grades, filled)
 
 
-def _write_feedback(
-    path: Path, out: Path, students: Sequence[Student], members: Mapping[str, list[str]]
-) -> None:
+def _write_feedback(path: Path, out: Path, students: Sequence[Student]) -> None:
     with (
         atomic.writing(path) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
     ):
         for student in students:
-            prefixes = [student.feedback_prefix or f"{student.id}_"]
-            if student.id in members:  # Moodle reads the number in a name as a student's
-                prefixes = [f"Group_{id}_assignsubmission_file_" for id in members[student.id]]
-            for prefix in prefixes:
-                report = folder.of_student(out, student.id) / folder.REPORT
-                archive.write(report, f"{prefix}feedback.html")
+            report = folder.of_student(out, student.id) / folder.REPORT
+            archive.write(report, (student.feedback_prefix or f"{student.id}_") + "feedback.html")

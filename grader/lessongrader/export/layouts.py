@@ -14,6 +14,7 @@ _CANVAS_LOGINS = ("sis user id", "sis login id")
 _ASSIGNMENT = re.compile(r"(?P<title>.*?)\s*\((?P<id>\d+)\)", re.DOTALL)
 _PARTICIPANT = re.compile(r"[^\d,;\t]+?(\d+)")
 _MOODLE_LOGINS = ("id number", "username", "email address")
+_MOODLE_STATUS = ("status", "estado", "statut", "stato")
 
 
 class Enrolled(NamedTuple):
@@ -21,8 +22,8 @@ class Enrolled(NamedTuple):
     name: str
     site_id: str
     logins: frozenset[str]  # what a hand-in from elsewhere may be named, in lower case
-    own_name: str = ""  # in Moodle, as `bare` gives it
-    details: frozenset[str] = frozenset()  # the same of the other cells, one of which is the group
+    names: frozenset[str] = frozenset()  # what the site's download may call them, as `bare` has it
+    groups: frozenset[str] = frozenset()  # in Moodle, the cells of which one may be their group
 
 
 class Layout(NamedTuple):
@@ -31,6 +32,7 @@ class Layout(NamedTuple):
     column: int
     maximum: str  # as the file has it
     enrolled: list[Enrolled]
+    individual: bool = True  # False where it may be a Moodle team assignment's
 
 
 def recognises(rows: Rows) -> bool:
@@ -114,28 +116,43 @@ def _participant(row: Sequence[str]) -> str:
 
 def _moodle(sheet: Sheet, header: int, wanted: str | None) -> Layout:
     labels = _labels(sheet.rows[header])
-    logins = [index for index, label in enumerate(labels) if label in _MOODLE_LOGINS]
-    enrolled = [
-        Enrolled(
-            index,
-            f"{row[1]} ({row[0]})",
-            _participant(row),
-            _logins(row, logins),
-            bare(row[1]),
-            frozenset(map(bare, row[2:])) - {""},
-        )
-        for index, row in enumerate(sheet.rows)
-        if index > header and _participant(row)
-    ]
-    rows = [sheet.rows[each.row] for each in enrolled]
+    rows = {at: row for at, row in enumerate(sheet.rows) if at > header and _participant(row)}
     [label] = _labels([wanted or "grade"])
-    column = labels.index(label) if label in labels else None if wanted else _before_maximum(rows)
+    column = labels.index(label) if label in labels else None
+    if column is None and not wanted:
+        column = _before_maximum(list(rows.values()))
     if column is None:
         choices = listed(sheet.rows[header])
         raise UsageError(f"Say with --column which holds the grade in {sheet.path}: {choices}.")
     after = labels.index("maximum grade") if "maximum grade" in labels else column + 1
-    maxima = {cell_of(row, after) for row in rows} - {""}
-    return Layout("moodle", header, column, " or ".join(sorted(maxima)), enrolled)
+    maxima = {cell_of(row, after) for row in rows.values()} - {""}
+    if "scale" in labels or any("\n" in each for each in maxima):  # one level on each line
+        raise UsageError(
+            f"The assignment of {sheet.path} is graded on a scale, and Moodle would skip every "
+            "number. Set its grade type to Point, and download the worksheet again."
+        )
+    logins = [index for index, label in enumerate(labels) if label in _MOODLE_LOGINS]
+    # A team assignment has a column for the group, between the status and the grade.
+    individual = "group" not in labels and (
+        labels[column] == "grade" or labels[column - 1] in _MOODLE_STATUS
+    )
+    groups = [labels.index("group")] if "group" in labels else range(2, column)
+    enrolled = [
+        _moodle_participant(at, row, logins, () if individual else groups)
+        for at, row in rows.items()
+    ]
+    return Layout("moodle", header, column, " or ".join(sorted(maxima)), enrolled, individual)
+
+
+def _moodle_participant(
+    at: int, row: Sequence[str], logins: Sequence[int], group_columns: Sequence[int]
+) -> Enrolled:
+    site_id = _participant(row)
+    groups = frozenset(cell_of(row, column) for column in group_columns) - {""}
+    # Blind marking says "Participant". Older releases put the group before each member's name.
+    names = [row[1], row[0].removesuffix(site_id), *(group + row[1] for group in groups)]
+    shown = f"{row[1]} ({row[0]})"
+    return Enrolled(at, shown, site_id, _logins(row, logins), frozenset(map(bare, names)), groups)
 
 
 def _before_maximum(rows: Rows) -> int | None:

@@ -30,5 +30,10 @@ def lines(exported: Exported) -> Iterator[str]:
     if filled:
         grades = counted(filled.grades, "grade")
         yield f'Filled {grades} into "{filled.column}", out of {number(filled.maximum)}.'
+        if filled.site == "moodle":
+            yield (
+                "Moodle skips a row that changed after the worksheet was downloaded, "
+                "unless its upload form is told to allow that."
+            )
     else:
         yield "To fill in your Canvas or Moodle gradebook, give its file with --gradebook."

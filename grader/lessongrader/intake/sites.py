@@ -3,21 +3,17 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from lessongrader.errors import UngradableError
+from lessongrader.intake import canvas_names
 from lessongrader.intake.contents import Contents
 from lessongrader.intake.entries import Entry
 from lessongrader.intake.handin import HandIn, safe_id
 from lessongrader.intake.litter import is_litter
 from lessongrader.intake.sanitize import printable
 
-_CANVAS = re.compile(
-    r"(?:(?P<late_anon>LATE_)?anon_(?P<anon>[A-Za-z0-9]+)"
-    r"|(?P<name>[^A-Z]*?)(?P<late>_LATE)?_(?P<id>\d++))"
-    r"_(?:(?P<attachment>\d++)_|(?=(?:text|link)\.html$))(?P<file>.+)"
-)
 _MOODLE = re.compile(
     r"(?P<student>(?P<name>.*)_(?P<id>\d++))_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?"
 )
@@ -50,25 +46,31 @@ class _Upload(NamedTuple):
 
 
 _Students = Mapping[str, Sequence[_Upload]]
+_Reader = Callable[[Iterable[str]], dict[str, re.Match[str]]]
 
 
 def recognise(tops: Mapping[str, Sequence[Entry]]) -> tuple[list[HandIn], set[str]]:
     """A site's hand-ins and the top-level names that they account for; none if it is no site's."""
+    names = [top for top in tops if len(top) <= _LONGEST_NAME]
     # Canvas's names could arise by chance, so they must be the majority. The others cannot.
-    sites: list[tuple[re.Pattern[str], float, Callable[[_Students], list[HandIn]]]] = [
-        (_MOODLE, 0, _moodle),
-        (_BLACKBOARD, 0, _blackboard),
-        (_CANVAS, 0.5, _canvas),
+    sites: list[tuple[_Reader, float, Callable[[_Students], list[HandIn]]]] = [
+        (_by_pattern(_MOODLE), 0, _moodle),
+        (_by_pattern(_BLACKBOARD), 0, _blackboard),
+        (canvas_names.read, 0.5, _canvas),
     ]
-    for pattern, share, build in sites:
+    for read, share, build in sites:
+        matches = read(names)
         students: defaultdict[str, list[_Upload]] = defaultdict(list)
-        for top, entries in tops.items():
-            if len(top) <= _LONGEST_NAME and (match := pattern.fullmatch(top)):
-                students[match["id"] or match["anon"]].append(_Upload(match, entries))
-        claimed = {upload.match[0] for uploads in students.values() for upload in uploads}
+        for top, match in matches.items():
+            students[match["id"]].append(_Upload(match, tops[top]))
+        claimed = set(matches)
         if claimed and len(claimed) >= share * len(tops) and (hand_ins := build(students)):
             return hand_ins, claimed
     return [], set()
+
+
+def _by_pattern(pattern: re.Pattern[str]) -> _Reader:
+    return lambda names: {name: found for name in names if (found := pattern.fullmatch(name))}
 
 
 def _canvas(students: _Students) -> list[HandIn]:
@@ -76,20 +78,20 @@ def _canvas(students: _Students) -> list[HandIn]:
     for user, unsorted in students.items():
         uploads = sorted(unsorted, key=lambda upload: int(upload.match["attachment"] or 0))
         attachments = [u.match["attachment"] for u in uploads if u.match["attachment"]]
-        names = {upload.match["name"] for upload in uploads}
+        names = {canvas_names.owner(upload.match) for upload in uploads}
         if len(names) > 1 or len(set(attachments)) < len(attachments):
             return []  # lab_2024_05_a.py and lab_2024_05_b.py are two students, not one
         files = [u for u in uploads if u.match["file"] not in ("text.html", "link.html")]
         last = (files or uploads)[-1].match
-        name = "anon" if last["anon"] else last["name"]
+        name = canvas_names.owner(last)
         hand_ins.append(
             HandIn(
                 id=safe_id(f"{name}_{user}"),
                 name=name or user,
                 site="canvas",
                 site_id=user,
-                feedback_prefix=last[0][: last.start("file")],
-                late=any(u.match["late"] or u.match["late_anon"] for u in uploads),
+                feedback_prefix=last.string[: last.start("file")],
+                late=any(u.match["late"] for u in uploads),
                 entries=tuple(e for u in files for e in u.contents(u.match["file"])),
                 notes=(_TEXT_IGNORED,) if 0 < len(files) < len(uploads) else (),
                 problem=None if files else _ONLY_TEXT,
