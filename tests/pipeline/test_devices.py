@@ -14,7 +14,6 @@ from lessongrader.errors import LessongraderError
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
 from lessongrader.intake.handin import HandIn
-from lessongrader.intake.loading import read
 from lessongrader.pipeline import devices, folder, gpus, host
 from lessongrader.pipeline.gpus import Gpu, NoGpuError, UnusableGpuError
 from lessongrader.pipeline.job import Job
@@ -130,7 +129,7 @@ def test_the_device_is_settled_once(choice, trouble, device, warns, caplog):
 
 
 def test_a_run_is_never_reused_on_another_kind_of_device():
-    work = Work(read(NEURON), {}, {})
+    work = Work(steps=["a = 1"])
     assert cache.key(work, RunOptions(), {}) != cache.key(work, RunOptions(device="gpu"), {})
 
 
@@ -158,7 +157,7 @@ def crashing(detail):
 )
 def test_a_gpus_failure_is_the_graders(evidence, is_ours, tmp_path, monkeypatch):
     monkeypatch.setattr(Runner, "_execute", lambda *_: evidence)
-    work, given = Work(read(NEURON), {}, {}), (None, {}, tmp_path, (), RunOptions())
+    work, given = Work(steps=["a = 1"]), (None, {}, tmp_path, (), RunOptions())
     assert Runner(*given).run(work).gpu == ""
     with pytest.raises(LessongraderError, match="The GPU failed") if is_ours else nullcontext():
         assert Runner(*given, gpus.shares([BIG], 1)[0]).run(work).gpu == "Big"

@@ -19,7 +19,7 @@ from lessongrader.run.scratch import scratch_folder
 def record(grader: Grader, path: Path, assignment: Assignment) -> tuple[Submission, Evidence]:
     """Runs it exactly as grading would, unless the cache has the run."""
     hand_in = HandIn.of(path)
-    submission = read_hand_in(hand_in)
+    submission = read_hand_in(hand_in, assignment)
     with scratch_folder() as out, grader.pool(lazy=True) as pool:
         job = grader.job(hand_in, assignment, out).model_copy(update={"purpose": "record"})
         if isinstance(reply := pool.grade(job), Failed):

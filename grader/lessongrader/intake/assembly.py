@@ -12,9 +12,11 @@ from lessongrader.intake.tree import Tree
 def assemble(
     programs: Sequence[Submission], files: Mapping[str, bytes], notes: Sequence[str]
 ) -> Submission:
-    """Several programs become one, as if the student had pasted them into a single file."""
-    chosen = {program.name for program in programs}
-    others = {name: data for name, data in sorted(files.items()) if name not in chosen}
+    """Several programs become one, as if the student had pasted them into a single file.
+
+    `files` are those that may go into the working directory.
+    """
+    others = dict(sorted(files.items()))
     side, taken, notes = Tree(), [], list(notes)
     for program in programs:
         # All share one working directory, where a program must not meet another's model.py.
@@ -79,7 +81,7 @@ def _joined(programs: Sequence[Submission]) -> Submission:
         steps = [step.model_copy(update={"saved_order": None}) for step in steps]
     return Submission(
         name=PurePosixPath(programs[0].name).name,
-        kind=programs[0].kind,
+        kind="notebook" if any(each.kind == "notebook" for each in programs) else "script",
         cells=tuple(cells),
         steps=tuple(steps),
         passages=tuple(passages),

@@ -1,17 +1,30 @@
 """Reads a hand-in into a submission. Nothing in it is executed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lessongrader.course.catalog import Assignment
 from lessongrader.errors import UngradableError
+from lessongrader.intake import quotas
 from lessongrader.intake.assembly import assemble
 from lessongrader.intake.choice import choose
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.renames import undo_canvas_renames
 from lessongrader.intake.sanitize import listed
+from lessongrader.intake.selection import Selection, asked_functions, selections
 from lessongrader.intake.submission import Submission
 from lessongrader.intake.unpack import unpack
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to take a hand-in."""
+
+    submission: Submission
+    paths: tuple[str, ...]  # of the programs in it
+    leaves_out_a_version: bool
 
 
 def read(path: Path) -> Submission:
@@ -19,7 +32,13 @@ def read(path: Path) -> Submission:
     return read_hand_in(HandIn.of(path))
 
 
-def read_hand_in(hand_in: HandIn) -> Submission:
+def read_hand_in(hand_in: HandIn, assignment: Assignment | None = None) -> Submission:
+    """Its likeliest reading."""
+    return next(readings(hand_in, assignment)).submission
+
+
+def readings(hand_in: HandIn, assignment: Assignment | None = None) -> Iterator[Reading]:
+    """At least one, the likeliest first. A hand-in that cannot be read raises at once."""
     if hand_in.problem:
         raise UngradableError(hand_in.problem)
     files, left_out = unpack(hand_in.entries)
@@ -27,8 +46,23 @@ def read_hand_in(hand_in: HandIn) -> Submission:
         raise UngradableError(" ".join([_nothing_to_run(files), *left_out, *hand_in.notes]))
     if hand_in.site == "canvas":
         files = undo_canvas_renames(files)
-    programs, not_run = choose(files)
-    return assemble(programs, files, [*hand_in.notes, *not_run, *left_out])
+    choice = choose(files)
+
+    def reading(selection: Selection) -> Reading:
+        paths, programs = selection.paths, choice.answers | choice.helpers
+        beside = {n: data for n, data in files.items() if n not in paths or n in choice.helpers}
+        notes = [*hand_in.notes, *choice.notes(paths), *left_out]
+        submission = assemble([programs[path] for path in paths], beside, notes)
+        return Reading(
+            submission, paths, selection.leaves_out_a_version or choice.may_lack_the_answer
+        )
+
+    ways = selections(choice.answers, assignment)
+    # A notebook that only tries out the functions of solution.py does not define them itself.
+    solving = [name for name, each in choice.helpers.items() if asked_functions(each, assignment)]
+    if solving:
+        ways.append(replace(ways[0], paths=(*solving[: quotas.PROGRAMS_RUN], *ways[0].paths)))
+    return map(reading, ways)
 
 
 def _nothing_to_run(files: Mapping[str, bytes]) -> str:

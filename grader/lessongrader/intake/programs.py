@@ -12,6 +12,8 @@ from lessongrader.intake.submission import Submission
 # Browsers add .txt or .json to a notebook as they save it.
 _NOTEBOOK_ENDINGS = (".ipynb", ".ipynb.txt", ".ipynb.json")
 _STARTS_AS_JSON = re.compile(rb'\s*+\{\s*+"(?:cells|metadata|nbformat)"')
+_NOT_PYTHON = re.compile(r"\s*+#|[%!](?!run|python)|get_ipython\(\)")
+_PREAMBLE = re.compile(r"import |from \S+ import |lessongrader\.")
 
 
 def is_notebook(name: str) -> bool:
@@ -24,6 +26,17 @@ def is_program(name: str) -> bool:
 
 def code_of(program: Submission) -> str:
     return "\n".join(cell.source for cell in program.cells if cell.kind == "code")
+
+
+def code_lines(program: Submission) -> list[str]:
+    """Its lines of Python, which an export between notebook and script leaves as they are."""
+    lines = (line.rstrip() for step in program.steps for line in step.code.split("\n"))
+    return [line for line in lines if line and not _NOT_PYTHON.match(line)]
+
+
+def own_lines(program: Submission) -> list[str]:
+    """Its lines of Python, less imports and what a starter holds."""
+    return [line for line in code_lines(program) if not _PREAMBLE.match(line)]
 
 
 def read_programs(

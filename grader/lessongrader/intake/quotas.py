@@ -17,6 +17,7 @@ NAME_BYTES = 255
 STEPS = 10_000
 BRACKET_DEPTH = 200  # Python's own limit
 PROGRAMS_RUN = 12
+SELECTIONS_RUN = 2 * PROGRAMS_RUN + 1
 
 
 class LimitError(UngradableError):

@@ -21,8 +21,9 @@ class Exchange(Value):
     def order(self) -> Path:
         return self.folder / "order.json"
 
-    def outcome(self, number: int = 0) -> Path:
-        return self.folder / f"outcome-{number}.json"
+    @property
+    def outcome(self) -> Path:
+        return self.folder / "outcome.json"
 
 
 class Remote(Exchange):
@@ -70,9 +71,10 @@ class Estimates(Value):
 
 
 class RunNeeded(Value):
-    """The order is in the exchange. Ask again once its outcome is there."""
+    """The order is in the exchange. Ask again once its outcome is in the file named."""
 
     kind: Literal["run-needed"] = "run-needed"
+    outcome: Path
 
 
 class Done(Value):

@@ -92,7 +92,7 @@ class Pool:
             exchange = Exchange(folder=folder)
             exchange.order.write_bytes(order)
             reply = self._ask(Execute(exchange=exchange, gpu=on or gpu))
-            return reply if isinstance(reply, Failed) else exchange.outcome().read_bytes()
+            return reply if isinstance(reply, Failed) else exchange.outcome.read_bytes()
 
     def _try(self, job: Job) -> Reply:
         with self._share() as gpu:

@@ -1,8 +1,9 @@
 """A run on its own, apart from intake and judging, so that another machine can do it."""
 
+import hashlib
 import socket
-from dataclasses import dataclass, replace
-from typing import Self
+from collections import Counter
+from dataclasses import dataclass, field
 
 from lessongrader import bundled
 from lessongrader.course.datasets import load_all
@@ -19,12 +20,6 @@ class RunOrder(Value):
     work: Work
     options: RunOptions
 
-    @classmethod
-    def of(cls, work: Work, options: RunOptions) -> Self:
-        """Without the prose, which no run needs, and the side files, which `work.files` has."""
-        bare = work.submission.model_copy(update={"cells": (), "passages": (), "side_files": {}})
-        return cls(work=replace(work, submission=bare), options=options)
-
 
 class RunOutcome(Measured):
     evidence: Evidence
@@ -40,11 +35,11 @@ def execute(request: Execute, parent: socket.socket, setup: Setup) -> None:
     outcome = RunOutcome(
         evidence=evidence, seconds=runner.seconds, peak_memory_mb=runner.peak_memory_mb
     )
-    request.exchange.outcome().write_bytes(outcome.model_dump_json().encode())
+    request.exchange.outcome.write_bytes(outcome.model_dump_json().encode())
 
 
 class RunNeededError(Exception):
-    """The order is written. Grade the job again once its outcome is there."""
+    """The order is written. Grade the job again once its outcome is in the file given."""
 
 
 @dataclass(kw_only=True)
@@ -52,15 +47,16 @@ class RemoteRunner(Runner):
     """Runs nothing itself. It orders a run and gives up, so no process waits on the cluster."""
 
     exchange: Exchange
-    ordered: int = 0  # a job may need several runs
+    ordered: Counter[str] = field(default_factory=Counter)  # the same work may be run twice
 
     def run(self, work: Work) -> Evidence:
-        file = self.exchange.outcome(self.ordered)
-        self.ordered += 1
+        order = RunOrder(work=work, options=self.options).model_dump_json().encode()
+        digest = hashlib.sha256(order).hexdigest()
+        self.ordered[digest] += 1
+        file = self.exchange.folder / f"{digest}-{self.ordered[digest]}.json"
         if not file.exists():
-            order = RunOrder.of(work, self.options)
-            self.exchange.order.write_bytes(order.model_dump_json().encode())
-            raise RunNeededError
+            self.exchange.order.write_bytes(order)
+            raise RunNeededError(file)
         outcome = RunOutcome.model_validate_json(file.read_bytes())
         self.seconds, self.peak_memory_mb = outcome.seconds, outcome.peak_memory_mb
         return outcome.evidence

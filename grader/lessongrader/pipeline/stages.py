@@ -1,7 +1,10 @@
 """One hand-in, from file to report: intake, run, judge, result, report."""
 
+import math
 import socket
 import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lessongrader import atomic
@@ -12,85 +15,117 @@ from lessongrader.errors import UngradableError
 from lessongrader.evidence.model import Evidence
 from lessongrader.feedback.assemble import assemble, max_score
 from lessongrader.intake.fingerprint import own_code
-from lessongrader.intake.loading import read_hand_in
+from lessongrader.intake.loading import Reading, readings
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.context import Context
+from lessongrader.judge.plugin import Judge
 from lessongrader.judge.session import judge
 from lessongrader.pipeline import folder
+from lessongrader.pipeline.cached_runs import CachedRuns
 from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.messages import Done, Grade, Graded
 from lessongrader.pipeline.remote_run import RemoteRunner
 from lessongrader.pipeline.ungraded import ungraded
+from lessongrader.result.attention import Attention
 from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
-from lessongrader.run import cache
+from lessongrader.run.cache import Cache
 from lessongrader.run.portable import PortableRunner
 from lessongrader.run.runner import Runner, Work
 
-_KILLED = "signal 9"
+
+@dataclass(frozen=True)
+class _Attempt:
+    reading: Reading
+    judged: Judge
+    result: Result
+
+    @property
+    def worth(self) -> float:
+        """Undecided points may go either way. A fault of the grader's must not be passed over."""
+        score = self.result.score
+        return math.inf if score is None else score + self.result.undecided_points / 2
 
 
 def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded | Done:
-    job, remote = request.job, request.remote
+    job = request.job
     course = Course(job.course)
     assignment = course.assignment(job.assignment or None)
     datasets = load_all(course.datasets)
     try:
-        submission = read_hand_in(job.hand_in)
+        ways = readings(job.hand_in, assignment)
     except UngradableError as error:
         most = max_score(judge(assignment, Context(Evidence(), datasets)))
         result = ungraded(job.hand_in.id, assignment, Status.UNGRADABLE, str(error), most)
         return Graded(row=_publish(job, result))
-    kind = PortableRunner if job.options.portable else Runner
-    given = parent, datasets, scratch, job.hidden, job.options
-    runner = RemoteRunner(*given, exchange=remote) if remote else kind(*given, request.gpu)
-    evidence, from_cache = _evidence(
-        job, _work(submission, assignment, datasets), runner, remote.platform if remote else ""
-    )
+    runs = _runs(request, parent, datasets, scratch)
     if job.purpose == "record":
+        evidence = runs.evidence(_work(next(ways).submission, assignment, datasets))
         atomic.write(job.out / folder.EVIDENCE, evidence.model_dump_json())
         return Done()
-    began, calibrating = time.process_time(), job.purpose == "calibrate"
-    judged = judge(assignment, Context(evidence, datasets), calibrating)
-    result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)
-    digest, lines = own_code(submission, starter_script(assignment.exercises))
-    result = result.model_copy(update={"code": Code(digest=digest, lines=lines)})
-    costs = {
-        "seconds": {
-            k: round(v, 3)
-            for k, v in {**runner.seconds, "judge": time.process_time() - began}.items()
-        },
-        "peak_memory_mb": runner.peak_memory_mb,
-        "from_cache": from_cache,
+    began = time.process_time()
+    attempt = _best(_attempts(job, assignment, ways, runs))
+    seconds = {**runs.runner.seconds, "judge": time.process_time() - began}
+    digest, lines = own_code(attempt.reading.submission, starter_script(assignment.exercises))
+    additions = {
+        "code": Code(digest=digest, lines=lines),
+        "seconds": {stage: round(value, 3) for stage, value in seconds.items()},
+        "peak_memory_mb": runs.runner.peak_memory_mb,
+        "from_cache": runs.all_cached,
     }
-    bands = [each.bands for each in judged.exercises.values() if calibrating]
+    bands = [each.bands for each in attempt.judged.exercises.values() if job.purpose == "calibrate"]
     return Graded(
-        row=_publish(job, result.model_copy(update=costs)),
+        row=_publish(job, attempt.result.model_copy(update=additions)),
         samples={name: values for each in bands for name, values in each.samples.items()},
         curves={name: values for each in bands for name, values in each.curves.items()},
     )
 
 
-def _publish(job: Job, result: Result) -> Row:
-    folder.write_result(job.out, result)
-    return Row.of(result)
+def _runs(
+    request: Grade, parent: socket.socket | None, datasets: DataSets, scratch: Path
+) -> CachedRuns:
+    job, remote = request.job, request.remote
+    store = Cache(job.cache) if job.cache else None
+    given = parent, datasets, scratch, job.hidden, job.options
+    if remote:
+        return CachedRuns(RemoteRunner(*given, exchange=remote), store, remote.platform)
+    kind = PortableRunner if job.options.portable else Runner
+    return CachedRuns(kind(*given, request.gpu), store)
 
 
 def _work(submission: Submission, assignment: Assignment, datasets: DataSets) -> Work:
     provided = assignment.files({name: data.spec for name, data in datasets.items()})
-    return Work(submission, provided | submission.side_files, assignment.probes)
+    return Work.of(submission, provided | submission.side_files, assignment.probes)
 
 
-def _evidence(job: Job, work: Work, runner: Runner, ran_on: str) -> tuple[Evidence, bool]:
-    store = cache.Cache(job.cache) if job.cache else None
-    key = cache.key(work, job.options, runner.datasets, ran_on) if store else ""
-    if store and (evidence := store.get(key)):
-        return evidence, True
-    evidence = runner.run(work)
-    # A kill that the watchdog did not order may have come from the machine, not from the code.
-    if any(incident.detail == _KILLED for incident in evidence.incidents):
-        # Against the wall clock there is no time for a second try.
-        return evidence if job.options.limits.wall_clock else runner.run(work), False
-    if store:
-        store.put(key, evidence)
-    return evidence, False
+def _attempts(
+    job: Job, assignment: Assignment, ways: Iterable[Reading], runs: CachedRuns
+) -> Iterator[_Attempt]:
+    datasets = runs.runner.datasets
+    for reading in ways:
+        submission = reading.submission
+        evidence = runs.evidence(_work(submission, assignment, datasets))
+        judged = judge(assignment, Context(evidence, datasets), job.purpose == "calibrate")
+        result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)
+        yield _Attempt(reading, judged, result)
+
+
+def _best(attempts: Iterator[_Attempt]) -> _Attempt:
+    """The first that earns most. None is made after one with full marks."""
+    best = next(attempts)
+    tried = {best.reading.paths}
+    while best.worth < best.result.max_score and (attempt := next(attempts, None)):
+        tried.add(attempt.reading.paths)
+        best = max(best, attempt, key=lambda each: each.worth)
+    if not best.reading.leaves_out_a_version:
+        return best
+    how = "earns most" if len(tried) > 1 else "appears to be the one meant"
+    note = f"Several versions were handed in. The grade is for the one that {how}."
+    attention = sorted({*best.result.attention, Attention.SEVERAL_VERSIONS})
+    flagged = {"attention": tuple(attention), "notes": (note, *best.result.notes)}
+    return replace(best, result=best.result.model_copy(update=flagged))
+
+
+def _publish(job: Job, result: Result) -> Row:
+    folder.write_result(job.out, result)
+    return Row.of(result)

@@ -1,7 +1,6 @@
 """Shows that a forked, confined child can train on a GPU, before a class depends on it."""
 
 from lessongrader.evidence.records import Raised
-from lessongrader.intake.submission import Step, Submission
 from lessongrader.pipeline.messages import Failed
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.remote_run import RunOrder, RunOutcome
@@ -20,11 +19,7 @@ model.fit(numpy.ones((4, 5, 5, 1)), numpy.zeros(4), verbose=0)
 
 def trial(pool: Pool, share: GpuShare, confine: bool) -> str:
     """What went wrong. Empty if nothing did."""
-    steps = [Step(source=_TRIAL, cell=1)]
-    script = Submission(
-        name="t.py", kind="script", cells=(), steps=steps, passages=(), side_files={}
-    )
-    order = RunOrder.of(Work(script, {}, {}), RunOptions(confine=confine, device="gpu"))
+    order = RunOrder(work=Work(steps=[_TRIAL]), options=RunOptions(confine=confine, device="gpu"))
     outcome = pool.execute(order.model_dump_json().encode(), share)
     if isinstance(outcome, Failed):
         return outcome.cause

@@ -49,8 +49,8 @@ def _work(setup: Setup, channel: Connection, files: list[int]) -> None:
     request = requests().validate_json(channel.recv_bytes())
     try:
         reply = _answer(request, socket.socket(fileno=files[0]), setup)
-    except remote_run.RunNeededError:
-        reply = RunNeeded()
+    except remote_run.RunNeededError as needed:
+        reply = RunNeeded(outcome=needed.args[0])
     except (LessongraderError, OSError) as error:
         reply = Failed(cause=str(error))
     except Exception as error:  # noqa: BLE001 - reported as a grader error for this student alone

@@ -15,6 +15,7 @@ from lessongrader.course.datasets import DataSets
 from lessongrader.evidence.model import Evidence
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import Work
+from lessongrader.value import Value
 
 _SHAPES_EVIDENCE = ("course", "evidence", "kernel", "run", "sandbox")
 
@@ -53,16 +54,22 @@ def environment(datasets: DataSets, ran_on: str = "") -> list[str]:
 
 def key(work: Work, options: RunOptions, datasets: DataSets, ran_on: str = "") -> str:
     """`ran_on` is the `platform_id` of the machine that runs it, if that is another."""
-    submission = work.submission
     parts = [
         environment(datasets, ran_on),
         options.model_dump_json(),
-        submission.kind,
-        [step.code for step in submission.steps],
+        work.model_dump(exclude={"files"}),
         {name: hashlib.sha256(content).hexdigest() for name, content in work.files.items()},
-        work.probes,
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+class _Entry(Value):
+    evidence: str  # as JSON
+    checksum: str
+
+
+def _checksum(key: str, evidence: str) -> str:
+    return xxhash.xxh3_128_hexdigest(f"{key}{evidence}".encode())
 
 
 class Cache:
@@ -72,12 +79,18 @@ class Cache:
         self._folder = folder
 
     def get(self, key: str) -> Evidence | None:
-        try:
-            return Evidence.model_validate_json((self._folder / f"{key}.json").read_bytes())
-        except (OSError, ValidationError):
-            return None
+        path = self._folder / f"{key}.json"
+        with suppress(OSError, ValidationError):
+            entry = _Entry.model_validate_json(path.read_bytes())
+            if entry.checksum == _checksum(key, entry.evidence):
+                with suppress(OSError):
+                    path.touch()  # for `prune`
+                return Evidence.model_validate_json(entry.evidence)
+        return None
 
     def put(self, key: str, evidence: Evidence) -> None:
+        text = evidence.model_dump_json()
+        entry = _Entry(evidence=text, checksum=_checksum(key, text))
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            atomic.write(self._folder / f"{key}.json", evidence.model_dump_json())
+            atomic.write(self._folder / f"{key}.json", entry.model_dump_json())

@@ -13,7 +13,6 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook
 
-from lessongrader.intake.submission import Step
 from lessongrader.run import protocol
 from lessongrader.run.forkserver import Child, ServerLostError
 from lessongrader.run.outputs import Transcript
@@ -45,7 +44,7 @@ def drive(
     child: Child,
     watchdog: Watchdog,
     start: protocol.Start,
-    steps: Sequence[Step],
+    steps: Sequence[str],
     probes: Mapping[str, str],
 ) -> Transcript:
     """Runs the steps, then the probes, for as long as the kernel lives."""
@@ -57,7 +56,7 @@ async def _drive(
     watchdog: Watchdog,
     sockets: Path,
     key: str,
-    steps: Sequence[Step],
+    steps: Sequence[str],
     probes: Mapping[str, str],
 ) -> Transcript:
     def running() -> bool:
@@ -86,13 +85,13 @@ async def _drive(
 
 async def feed(
     kernel: AsyncKernelClient,
-    steps: Sequence[Step],
+    steps: Sequence[str],
     probes: Mapping[str, str],
     begin: Callable[[int | None], None],
     died: Callable[[], None],
 ) -> Transcript:
     """The part of a run that is the same however the kernel was started."""
-    sources = [step.source for step in steps]
+    sources = list(steps)
     sources.append(f"%%{protocol.FINISH_MAGIC}\n{{}}")  # shows the figures that are still open
     if probes:  # sent only now, so that the student's code cannot have read them
         sources.append(f"%%{protocol.FINISH_MAGIC}\n{json.dumps(probes)}")

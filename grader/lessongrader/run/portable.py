@@ -103,7 +103,7 @@ class PortableRunner(Runner):
 
     def _execute(self, work: Work) -> Evidence:
         with self._folder(work.files) as (folder, _):
-            command = self._command(self._kernel_start(folder, work.submission))
+            command = self._command(self._kernel_start(folder, work))
             transcript, incidents = asyncio.run(self._drive(command, folder, work))
             with (folder / "out").open("rb") as out:
                 records, flaws = reader.read(out, self.datasets)
@@ -123,8 +123,7 @@ class PortableRunner(Runner):
             kernel.allow_stdin = False
             keeper, began = _Keeper(manager, self.options.limits), time.monotonic()
             watching = asyncio.create_task(keeper.watch())
-            steps = work.submission.steps
-            transcript = await feed(kernel, steps, work.probes, keeper.begin, keeper.died)
+            transcript = await feed(kernel, work.steps, work.probes, keeper.begin, keeper.died)
             watching.cancel()
             keeper.end()
             self.seconds["run"] = time.monotonic() - began

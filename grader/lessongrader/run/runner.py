@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, BinaryIO, Self, cast
 
 from lessongrader.course.datasets import DataSets
 from lessongrader.errors import LessongraderError
@@ -23,17 +23,28 @@ from lessongrader.run.limits import MB, Limits
 from lessongrader.run.protocol import GpuShare, Recomputed, RunOptions, Start, Verification
 from lessongrader.run.scratch import scratch_folder
 from lessongrader.run.watchdog import Watchdog
+from lessongrader.value import Value
 
 _VERIFIER_SECONDS = 60
+_SCRIPT_NAME = "submission.py"
 
 
-@dataclass(frozen=True)
-class Work:
-    """All that decides what a run does, apart from the grader's options."""
+class Work(Value):
+    """All that a run is given, and so all that its evidence can quote.
 
-    submission: Submission
-    files: Mapping[str, bytes]  # the working directory: the course's data, then the side files
-    probes: Mapping[str, str]  # source, by exercise
+    Hand-ins with equal work share a cache entry, so it holds no comment and no file name.
+    """
+
+    steps: tuple[str, ...]
+    is_script: bool = True
+    files: dict[str, bytes] = {}  # the working directory: the course's data, then the side files
+    probes: dict[str, str] = {}  # source, by exercise
+
+    @classmethod
+    def of(cls, submission: Submission, files: dict[str, bytes], probes: dict[str, str]) -> Self:
+        # nbclient skips an empty cell, and the kernel would then miscount the steps.
+        steps = [step.code or "pass" for step in submission.steps]
+        return cls(steps=steps, is_script=submission.kind == "script", files=files, probes=probes)
 
 
 def verified(evidence: Evidence, recompute: Callable[[Verification], Iterable[bytes]]) -> Evidence:
@@ -109,7 +120,7 @@ class Runner:
         self.peak_memory_mb = max(self.peak_memory_mb, watchdog.peak_memory // MB)
         out.seek(0)
 
-    def _kernel_start(self, folder: Path, submission: Submission) -> Start:
+    def _kernel_start(self, folder: Path, work: Work) -> Start:
         limits = self.options.limits
         if self.gpu:
             limits = limits.model_copy(update={"memory_mb": limits.memory_mb + self.gpu.HOST_MB})
@@ -120,16 +131,15 @@ class Runner:
             options=self.options.model_copy(update={"limits": limits}),
             gpu=self.gpu,
             key=secrets.token_hex(),
-            script=submission.name if submission.kind == "script" else None,
+            script=_SCRIPT_NAME if work.is_script else None,
         )
 
     def _execute(self, work: Work) -> Evidence:
-        submission = work.submission
         with self._folder(work.files) as (folder, out):
-            start = self._kernel_start(folder, submission)
+            start = self._kernel_start(folder, work)
             with self._child(start, out) as (child, watchdog):
                 began = time.monotonic()
-                transcript = drive(child, watchdog, start, submission.steps, work.probes)
+                transcript = drive(child, watchdog, start, work.steps, work.probes)
                 self.seconds["run"] = time.monotonic() - began
             records, flaws = reader.read(cast(BinaryIO, out), self.datasets)
         incidents = [*watchdog.incidents, *flaws, *transcript.incidents]

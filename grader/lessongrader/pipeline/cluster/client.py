@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from itertools import count
 from typing import Any, Self
 from uuid import uuid4
 
@@ -161,13 +160,13 @@ class ClusterPool(Pool):
 
     def _try(self, job: Job) -> Reply:
         with scratch_folder(self._scratch) as folder:
-            remote, numbers = Remote(folder=folder, platform=self._platform), count()
+            remote = Remote(folder=folder, platform=self._platform)
             while isinstance(reply := self._ask(Grade(job=job, remote=remote)), RunNeeded):
                 with self._slot():
                     outcome = self._send(remote.order.read_bytes())
                 if isinstance(outcome, Failed):
                     return outcome
-                remote.outcome(next(numbers)).write_bytes(outcome)
+                reply.outcome.write_bytes(outcome)
             return reply
 
     @contextmanager
