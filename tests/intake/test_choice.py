@@ -83,10 +83,10 @@ def test_independent_files_all_run(pack, build):
         (2, "b = 1"),
         (3, "c = 1 # why"),
     ]
-    assert "ex2/a.ipynb (from cell 1), ex10/a.ipynb (from cell 3)" in work.notes[0]
+    assert "ex2/a.ipynb, ex10/a.ipynb" in work.notes[0]
     assert [passage.cell for passage in work.passages] == [3]
     assert set(work.side_files) == {"a.csv", "c.csv"}
-    assert "ex10/a.ipynb (from cell 3)" in work.notes[0]
+    assert "ex10/a.ipynb" in work.notes[0]
 
 
 def test_a_program_never_gets_the_wrong_side_file(pack):

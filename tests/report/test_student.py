@@ -72,7 +72,8 @@ def test_lines_are_numbered_as_python_numbers_them():
 
 
 def test_code_too_large_to_highlight_is_still_shown_and_escaped():
-    (line,) = Listing([ShownCell(number=1, kind="code", source="'<b>'" * 50_000)]).lines(1)
+    cell = ShownCell(number=1, kind="code", source="'<b>'" * 50_000)
+    (line,) = Listing([cell]).lines(cell)
     assert "<" not in line.html
     assert line.html.count("&lt;b&gt;") == 50_000
 

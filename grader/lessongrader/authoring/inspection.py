@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from lessongrader.evidence.records import Event, Load, Probe, Rows, Site, Unobserved
-from lessongrader.feedback import problems
+from lessongrader.feedback.failures import Failures
 from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.context import Context
@@ -50,7 +50,7 @@ def _file(submission: Submission, context: Context) -> Facts:
     yield "loads", ", ".join(dict.fromkeys(load.dataset for load in evidence.of(Load))) or "nothing"
     yield "prints", f"{sum(not line.is_progress for line in context.shown.lines)} lines"
     yield "records", len(evidence.of(Event))
-    for problem in problems.problems(submission, evidence, Limits()):
+    for problem in Failures(submission, evidence, Limits()).problems():
         where = f"cell {problem.cell}, line {problem.line}: " if problem.line else ""
         yield "problem", where + problem.message
 

@@ -18,7 +18,7 @@ _SOURCE = re.compile(r'^ *"source": (?=\[\n)', re.MULTILINE)
 
 class Positions:
     def __init__(self, path: Path, result: Result) -> None:
-        self._cells = {cell.number: cell.source.rstrip() for cell in result.cells}
+        self._cells = {(c.file, c.number): c.source.rstrip() for c in result.cells}
         self._starts: dict[str, list[tuple[Path, int]]] = {}
         programs = [
             Path(os.fsdecode(entry.location))
@@ -31,11 +31,12 @@ class Positions:
                 self._starts.setdefault(source.rstrip(), []).append((file, first_line))
 
     def of(self, located: Located) -> tuple[Path, int] | None:
-        source = self._cells.get(located.cell or 0)
-        twins = [number for number, other in self._cells.items() if other == source]
+        cell = located.file, located.cell or 0
+        source = self._cells.get(cell)
+        twins = [key for key, other in self._cells.items() if other == source]
         if source is None or len(starts := self._starts.get(source, [])) < len(twins):
             return None
-        file, first_line = starts[twins.index(located.cell or 0)]
+        file, first_line = starts[twins.index(cell)]
         return file, first_line + (located.line or 1) - 1
 
 

@@ -13,7 +13,8 @@ def line(text: str) -> str:
 
 
 def finding(found: CheckResult | Problem, result: Result) -> str:
-    where = place(found, result).capitalize()
+    where = place(found, result)
+    where = where[:1].upper() + where[1:]
     hint = found.hint and f" Try: {found.hint}"
     return f"{where and f'{where}: '}{line(found.message)}{hint and ' ' + line(hint)}"
 

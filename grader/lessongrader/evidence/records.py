@@ -28,6 +28,8 @@ class Site(Value):
     running: Count = 0  # the step that was being run, which differs inside a function
     functions: tuple[Name, ...] = ()  # the student's functions on the stack
     callers: tuple[Count, ...] = ()  # the lines that led here, which tell a helper's uses apart
+    module: Name = ""  # the student's own module in which it happened, if that line called one
+    module_line: Count = 1
 
 
 class Spread(Measured):
@@ -217,10 +219,19 @@ class Interval(Event):
     end: Count
 
 
+class Lookup(Value):
+    """A name that was not found, and those that were there, the most similar first."""
+
+    kind: Literal["name", "attribute", "column", "key"]
+    wanted: Name
+    nearest: Annotated[tuple[Name, ...], Field(max_length=20)]
+
+
 class Raised(Event):
     type: Literal["raised"] = "raised"
     error: Name
     message: Text
+    lookup: Lookup | None = None
 
 
 class Skipped(Event):

@@ -1,21 +1,27 @@
 """Puts the verdicts, the mistakes and the student's own file together into the result."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from lessongrader import versions
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.starter import starter_prose
 from lessongrader.evidence.model import Evidence
-from lessongrader.feedback import answers, hidden, passages, problems
-from lessongrader.feedback.places import place
+from lessongrader.feedback import answers, causes, hidden, passages, problems
+from lessongrader.feedback.causes import Root
+from lessongrader.feedback.failures import Failures
+from lessongrader.feedback.places import Place, in_cell, in_words, module_source, place
 from lessongrader.intake.submission import Passage, Submission
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.plugin import Judge, Judging, Verdict
+from lessongrader.report.priority import with_first_fix
+from lessongrader.result.attention import Attention
 from lessongrader.result.model import (
     Answer,
     CheckResult,
     ExerciseResult,
+    Located,
     Mistake,
     Outcome,
     Output,
@@ -36,18 +42,36 @@ def assemble(
     student: str, assignment: Assignment, submission: Submission, judge: Judge, limits: Limits
 ) -> Result:
     evidence, judged = judge.context.evidence, list(judge.exercises.values())
-    checks = [_check(submission, v) for each in judged for v in each.verdicts.values()]
-    bugs = judge.bugs + [f"{c.id}: {c.message}" for c in checks if c.outcome is Outcome.ERROR]
+    failures = Failures(submission, evidence, limits)
+    verdicts = [verdict for each in judged for verdict in each.verdicts.values()]
+    traced = list(zip(verdicts, causes.roots(judged, failures, evidence), strict=True))
+    roots = [root for _, root in traced if root]
+    errors = failures.problems(
+        r.failure.problem for r in roots if r.failure and not r.verdict.check.hidden
+    )
+    broken = (_check(submission, v, None, []) for v in verdicts if v.outcome is Outcome.ERROR)
+    bugs = judge.bugs + [f"{check.id}: {check.message}" for check in broken]
+    errors = [*(Problem(kind="grader", message=bug) for bug in bugs), *errors]
+    checks = [_check(submission, verdict, root, errors) for verdict, root in traced]
     starts = {each.exercise: at for each in judged if (at := _start(submission, each))}
     given = starter_prose(assignment.exercises)
     exercises = [
-        _exercise(each, checks, passages.for_exercise(submission, each.exercise, starts, given))
+        _exercise(
+            submission,
+            each,
+            checks,
+            passages.for_exercise(submission, each.exercise, starts, given),
+        )
         for each in judged
     ]
     figures = [value for each in exercises for value in each.figures.values()]
     misquotes = answers.disagreements(submission, judge.context, judge.all_runs, figures, given)
     bundle = Bundle.installed(assignment.exercises[0].root)
-    return Result(
+    mistakes = [
+        *_mistakes(submission, judged, roots),
+        *(each.model_copy(update=in_cell(submission, each.cell, each.line)) for each in misquotes),
+    ]
+    result = Result(
         status=Status.GRADER_ERROR if bugs else Status.GRADED,
         student=student,
         assignment=assignment.name,
@@ -60,27 +84,41 @@ def assemble(
         ),
         exercises=exercises,
         checks=checks,
-        mistakes=[*_mistakes(submission, judged), *misquotes],
-        errors=[
-            *(Problem(kind="grader", message=bug) for bug in bugs),
-            *problems.problems(submission, evidence, limits),
-        ],
+        mistakes=mistakes,
+        errors=errors,
         notes=[*submission.notes, *problems.notes(evidence), *(bundle.notes if bundle else ())],
-        attention=sorted({reason for each in judged for reason in each.sheet.attention}),
+        attention=sorted(
+            {*_attention(roots), *(r for each in judged for r in each.sheet.attention)}
+        ),
         file=submission.name,
         file_kind=submission.kind,
-        cells=_cells(submission, evidence),
+        cells=[*_cells(submission, evidence), *_modules(submission, [*checks, *mistakes, *errors])],
         versions=versions.libraries(),
         device="gpu" if evidence.gpu else "cpu",
         gpu=evidence.gpu,
     )
+    return with_first_fix(result)
 
 
-def _check(submission: Submission, verdict: Verdict) -> CheckResult:
+def _attention(roots: Iterable[Root]) -> Iterator[Attention]:
+    for root in roots:
+        if root.environment:
+            yield Attention.ENVIRONMENT
+        elif root.failure or root.raised:
+            yield Attention.ERROR_COST_POINTS
+
+
+def _id(verdict: Verdict) -> str:
+    return f"{verdict.exercise.name}/{verdict.name}"
+
+
+def _check(
+    submission: Submission, verdict: Verdict, root: Root | None, errors: list[Problem]
+) -> CheckResult:
     finding = verdict.stop and verdict.stop.finding
     hint = finding.kind.fix if finding else verdict.check.hint
-    told = CheckResult(
-        id=f"{verdict.exercise.name}/{verdict.name}",
+    check = CheckResult(
+        id=_id(verdict),
         exercise=verdict.exercise.name,
         title=verdict.title,
         outcome=verdict.outcome,
@@ -94,7 +132,20 @@ def _check(submission: Submission, verdict: Verdict) -> CheckResult:
         unverified=verdict.tally.unverified,
         **place(submission, verdict.stop.site if verdict.stop else verdict.tally.site),
     )
-    return hidden.redacted(told, verdict.check.hint) if verdict.check.hidden else told
+    problem = root.failure.problem if root and root.failure else None
+    if root and problem and root.environment:
+        at = Place(file=problem.file, cell=problem.cell, line=problem.line)
+        where = f" ({in_words(submission, at)})" if problem.cell else ""
+        message = f"This depends on code that the grader could not run{where}: {root.environment}."
+        undecided = {"outcome": Outcome.UNDECIDED, "message": message, "measurements": ()}
+        check = check.model_copy(update={**undecided, "hint": "", "mistake": None, **at})
+    if verdict.check.hidden:
+        check = hidden.redacted(check, verdict.check.hint)
+    links = {
+        "follows": _id(root.verdict) if root and root.verdict is not verdict else None,
+        "error": errors.index(problem) if problem and problem in errors else None,
+    }
+    return check.model_copy(update=links)
 
 
 def _start(submission: Submission, judging: Judging) -> passages.Position | None:
@@ -105,7 +156,7 @@ def _start(submission: Submission, judging: Judging) -> passages.Position | None
 
 
 def _exercise(
-    judging: Judging, checks: list[CheckResult], passages: list[Passage]
+    submission: Submission, judging: Judging, checks: list[CheckResult], passages: list[Passage]
 ) -> ExerciseResult:
     exercise = judging.exercise
     own = [check for check in checks if check.exercise == exercise.name]
@@ -118,14 +169,17 @@ def _exercise(
             question=exercise.question.text,
             max_points=exercise.question.points,
             rubric=exercise.settings.rubric,
-            passages=[Prose(cell=p.cell, line=p.line, text=p.text, kind=p.kind) for p in passages],
+            passages=[
+                Prose(text=p.text, kind=p.kind, **in_cell(submission, p.cell, p.line))
+                for p in passages
+            ],
         ),
         figures=judging.sheet.figures,
         charts=judging.sheet.charts,
     )
 
 
-def _mistakes(submission: Submission, judged: list[Judging]) -> list[Mistake]:
+def _mistakes(submission: Submission, judged: list[Judging], roots: list[Root]) -> list[Mistake]:
     """Each kind once, and only from the models that the exercises were judged on."""
     found: dict[str, Finding] = {}
     for each in judged:
@@ -137,6 +191,7 @@ def _mistakes(submission: Submission, judged: list[Judging]) -> list[Mistake]:
         ]
         for finding in (*sheet.advice, *made):
             found.setdefault(finding.id, finding)
+    unproven = {root.stop.finding.id for root in roots if root.environment and root.stop.finding}
     return [
         Mistake(
             id=name,
@@ -147,6 +202,7 @@ def _mistakes(submission: Submission, judged: list[Judging]) -> list[Mistake]:
             **place(submission, finding.site),
         )
         for name, finding in found.items()
+        if name not in unproven
     ]
 
 
@@ -156,7 +212,21 @@ def _cells(submission: Submission, evidence: Evidence) -> list[ShownCell]:
         outputs[step.cell] += evidence.outputs.get(index, ())
     return [
         ShownCell(
-            number=cell.number, kind=cell.kind, source=cell.source, outputs=outputs[cell.number]
+            number=cell.number_in_file or cell.number,
+            kind=cell.kind,
+            source=cell.source,
+            outputs=outputs[cell.number],
+            file=cell.file,
+            saved_order=cell.saved_order,
         )
         for cell in submission.cells
+    ]
+
+
+def _modules(submission: Submission, places: Iterable[Located]) -> list[ShownCell]:
+    """The helper modules that feedback points into."""
+    names = {each.file for each in places} - {cell.file for cell in submission.cells}
+    return [
+        ShownCell(number=1, kind="code", source=module_source(submission, name), file=name)
+        for name in sorted(names & submission.side_files.keys())
     ]

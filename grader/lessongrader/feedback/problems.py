@@ -1,26 +1,31 @@
-"""What went wrong in the run, told once for each cause."""
+"""Puts what went wrong in the run into words."""
 
 import re
 from collections.abc import Iterator
 
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site, Skipped, Unobserved
-from lessongrader.feedback import diagnosis
-from lessongrader.feedback.places import place
+from lessongrader.feedback import hints
+from lessongrader.feedback.hints import names
+from lessongrader.feedback.hints.common import OFFLINE
+from lessongrader.feedback.places import in_cell, in_words, place, source_line
 from lessongrader.intake.submission import Submission
 from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits
-from lessongrader.run.outputs import COLOUR
+from lessongrader.run.outputs import COLOUR, shorten
 
-_MOST = 30
-_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _KEPT = "What had been recorded until then was graded."
+_RESTART = (
+    " The grader runs from top to bottom: restart the kernel and run all cells before you hand in."
+)
 
 
-def problems(submission: Submission, evidence: Evidence, limits: Limits) -> list[Problem]:
-    found = [_incident(submission, each, limits) for each in _last_of_each_step(evidence.incidents)]
-    found += [*_exceptions(submission, evidence), *_stand_ins(submission, evidence)]
-    return sorted(found[:_MOST], key=lambda problem: (problem.cell or 0, problem.line or 0))
+def of_run(submission: Submission, evidence: Evidence, limits: Limits) -> list[Problem]:
+    """All but the exceptions, which must first be told apart from their consequences."""
+    found = [
+        of_incident(submission, each, limits) for each in _last_of_each_step(evidence.incidents)
+    ]
+    return [*found, *_stand_ins(submission, evidence)]
 
 
 def notes(evidence: Evidence) -> list[str]:
@@ -32,7 +37,7 @@ def _last_of_each_step(incidents: tuple[Incident, ...]) -> list[Incident]:
     return list({(each.cause, each.step): each for each in incidents}.values())
 
 
-def _incident(submission: Submission, incident: Incident, limits: Limits) -> Problem:
+def of_incident(submission: Submission, incident: Incident, limits: Limits) -> Problem:
     stopped = (
         f"The run was ended. {_KEPT}"
         if incident.fatal
@@ -81,58 +86,48 @@ def _incident(submission: Submission, incident: Incident, limits: Limits) -> Pro
     )
 
 
-def _defines(name: str, source: str) -> bool:
-    assigned = rf"\b{name}\b[\w\s,()]{{0,200}}=(?!=)"
-    declared = rf"\b(def\s+|class\s+|as\s+|for\s+|import\b.{{0,200}}\b){name}\b"
-    return name in source and bool(re.search(f"{assigned}|{declared}", source))
+def of_error(submission: Submission, error: Raised, set_later: Site | None) -> Problem:
+    """`set_later` is where a name that the failing statement needs is set, further down."""
+    message = _without_noise(error.message)
+    error = error.model_copy(update={"message": COLOUR.sub("", error.message)})
+    hint = hints.hint(error, source_line(submission, error.site))
+    name, restart = names.undefined(error), _RESTART * (submission.kind == "notebook")
+    if set_later:
+        where = in_words(submission, place(submission, set_later))
+        if name and restart:
+            hint = f"{name} is only defined in {where}, so this worked only out of order.{restart}"
+        elif name:
+            hint = f"{name} is only defined further down, on {where}. Move that above this line."
+        else:
+            hint = f"{hint} You ran {where} before this cell, which uses what it sets.{restart}"
+    elif name and not hint:
+        deleted = ", or come from a cell that has since been deleted" * bool(restart)
+        hint = f"Nothing sets {name} before this line. It may be misspelt{deleted}.{restart}"
+    return Problem(
+        kind="exception",
+        message=f"{error.error}: {message}" if message else error.error,
+        hint=hint.strip(),
+        **place(submission, error.site),
+    )
 
 
-def _exceptions(submission: Submission, evidence: Evidence) -> Iterator[Problem]:
-    steps = submission.steps
-    interrupted = {each.step for each in evidence.incidents if each.cause == "cell-time"}
-    failed: list[int] = []
-    for error in evidence.of(Raised)[: 10 * _MOST]:
-        at, message, hint = (
-            error.site.running,
-            COLOUR.sub("", error.message).strip(),
-            diagnosis.hint(error),
-        )
-        undefined = _UNDEFINED.match(message) if error.error == "NameError" else None
-        follows = undefined and any(
-            _defines(undefined[1], steps[i].source) for i in failed if i < len(steps)
-        )
-        failed.append(at)
-        ends_well = (
-            error.error == "SystemExit" and message in {"", "0", "None"} and at == len(steps) - 1
-        )
-        if follows or ends_well or (error.error == "KeyboardInterrupt" and at in interrupted):
-            continue
-        if undefined:
-            hint = _out_of_order(submission, undefined[1], at)
-        elif not hint and _saved_out_of_order(submission, at):
-            hint = f"When it was saved, this cell had been run after cells below it. {_RESTART}"
-        text = f"{error.error}: {message}" if message else error.error
-        yield Problem(kind="exception", message=text, hint=hint, **place(submission, error.site))
+def _without_noise(message: str) -> str:
+    """Keras and TensorFlow wrap the sentence that matters in lists of arguments and frames."""
+    message = COLOUR.sub("", message).strip()
+    if message.startswith("Graph execution error"):
+        message = message.rpartition("\n\n")[2].partition("[[{{node")[0]
+    message = re.sub(r"\AException encountered when calling .*", "", message)
+    message = re.sub(r" \(/[^()]*\.py\)$", "", message.partition("\nArguments received by")[0])
+    return shorten(message.strip(), 400, 300)
 
 
-_RESTART = (
-    "The grader runs from top to bottom: restart the kernel and run all cells before you hand in."
-)
-
-
-def _saved_out_of_order(submission: Submission, at: int) -> bool:
-    counts = [step.saved_order for step in submission.steps[at:]]
-    return bool(counts and counts[0] and any(later and later < counts[0] for later in counts[1:]))
-
-
-def _out_of_order(submission: Submission, name: str, at: int) -> str:
-    later = next((step for step in submission.steps[at + 1 :] if _defines(name, step.source)), None)
-    if submission.kind == "script":
-        return f"{name} is only defined further down, on line {later.first_line}." if later else ""
-    if later:
-        cause = f"{name} is only defined in cell {later.cell}, so this worked only out of order."
-        return f"{cause} {_RESTART}"
-    return f"{name} may be misspelt, or come from a cell that has since been deleted. {_RESTART}"
+def code_in_markdown(submission: Submission, cell: int) -> Problem:
+    return Problem(
+        kind="file",
+        message="This cell holds code, but it is a Markdown cell, so the code never ran.",
+        hint="Make it a code cell (in Jupyter, select it and press Y), and run all cells again.",
+        **in_cell(submission, cell, None),
+    )
 
 
 def _stand_ins(submission: Submission, evidence: Evidence) -> Iterator[Problem]:
@@ -141,7 +136,7 @@ def _stand_ins(submission: Submission, evidence: Evidence) -> Iterator[Problem]:
             "input() was answered with an empty line: nobody types while a submission runs.",
             "Put the value in a variable.",
         ),
-        "download": ("A shell line that downloads was skipped.", diagnosis.OFFLINE),
+        "download": ("A shell line that downloads was skipped.", OFFLINE),
     }
     for what, skipped in {each.what: each for each in reversed(evidence.of(Skipped))}.items():
         if what in told:

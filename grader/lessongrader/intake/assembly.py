@@ -1,7 +1,6 @@
 """Builds one submission from the programs chosen and the files around them."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from pathlib import PurePosixPath
 
 from lessongrader.intake.sanitize import listed
@@ -32,9 +31,7 @@ def assemble(
     notes += _add_outlying(side, others, [_folder(program.name) for program in programs])
     submission = _joined(taken)
     if len(taken) > 1:
-        firsts = accumulate((len(program.cells) for program in taken), initial=1)
-        starts = [f"{p.name} (from cell {at})" for p, at in zip(taken, firsts, strict=False)]
-        notes.insert(0, f"Ran these files in turn, as one: {listed(starts)}.")
+        notes.insert(0, f"Ran these files in turn, as one: {listed([p.name for p in taken])}.")
     elif any(note.startswith("Not run") for note in notes):
         notes.insert(0, f"Ran {taken[0].name}.")
     return submission.model_copy(update={"side_files": side.files, "notes": tuple(notes)})
@@ -73,7 +70,9 @@ def _joined(programs: Sequence[Submission]) -> Submission:
     passages: list[Passage] = []
     for program in programs:
         before = len(cells)
-        cells += [c.model_copy(update={"number": c.number + before}) for c in program.cells]
+        for cell in program.cells:
+            origin = {"file": program.name, "number_in_file": cell.number} if programs[1:] else {}
+            cells.append(cell.model_copy(update={"number": cell.number + before, **origin}))
         steps += [s.model_copy(update={"cell": s.cell + before}) for s in program.steps]
         passages += [p.model_copy(update={"cell": p.cell + before}) for p in program.passages]
     if len(programs) > 1:

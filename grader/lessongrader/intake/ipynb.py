@@ -1,6 +1,6 @@
 """Reads the sources of a notebook, of format 3 or 4.
 
-Only cell types and sources matter here. nbformat would also refuse a notebook for faults in its
+Little else matters here. nbformat would also refuse a notebook for faults in its
 ids, metadata or stored outputs, none of which the student can see.
 """
 
@@ -38,8 +38,13 @@ def read_notebook(name: str, data: bytes) -> Submission:
         kind="notebook",
         cells=tuple(cells),
         steps=tuple(
-            Step(source=cell.source, cell=cell.number, saved_order=_saved_order(saved))
-            for cell, saved in zip(cells, stored, strict=True)
+            Step(
+                source=cell.source,
+                cell=cell.number,
+                saved_order=cell.saved_order,
+                ran_for_author=ran,
+            )
+            for cell, ran in zip(cells, _ran_for_author(stored), strict=True)
             if cell.kind == "code" and cell.source.strip()
         ),
         passages=tuple(passage for cell in cells for passage in _prose(name, cell)),
@@ -109,12 +114,34 @@ def _cell(name: str, number: int, stored: object) -> Cell:
         raise UngradableError(f"{name} is damaged: cell {number} does not hold text.")
     # Raw and heading cells count as Markdown: answers get typed into them.
     is_code = stored.get("cell_type") == "code"
-    return Cell(number=number, kind="code" if is_code else "markdown", source=storable(source))
+    return Cell(
+        number=number,
+        kind="code" if is_code else "markdown",
+        source=storable(source),
+        saved_order=_saved_order(stored),
+    )
 
 
 def _saved_order(stored: dict[str, Any]) -> int | None:
     count = stored.get("execution_count", stored.get("prompt_number"))
     return count if type(count) is int and 0 <= count < 2**31 else None
+
+
+def _ran_for_author(stored: list[dict[str, Any]]) -> list[bool]:
+    """A cell that shows nothing ran too, if the notebook would have kept its error."""
+    kinds = [
+        [_member(output, "output_type") for output in outputs] if isinstance(outputs, list) else []
+        for outputs in (cell.get("outputs") for cell in stored)
+    ]
+    counts = [_saved_order(cell) for cell in stored]
+    failed = ["error" in each or "pyerr" in each for each in kinds]
+    showing = [at for at, each in enumerate(kinds) if each and not failed[at]]
+    is_counted = any(counts)  # Colab often saves outputs without execution counts
+    return [
+        bool(showing and not failed[at])
+        and bool(kinds[at] or (counts[at] if is_counted else at < showing[-1]))
+        for at in range(len(stored))
+    ]
 
 
 def _prose(name: str, cell: Cell) -> list[Passage]:

@@ -12,6 +12,9 @@ class Cell(Value):
     number: int  # from 1, counting cells of every kind
     kind: Literal["code", "markdown"]
     source: str
+    saved_order: int | None = None  # the execution count stored in the notebook
+    file: str = ""  # where several programs were joined: the one that it is from,
+    number_in_file: int | None = None  # and its number there
 
 
 class Step(Value):
@@ -21,6 +24,7 @@ class Step(Value):
     cell: int
     first_line: int = 1  # the line of the cell on which `source` starts
     saved_order: int | None = None  # the execution count stored in the notebook
+    ran_for_author: bool = False  # the notebook's stored outputs show that it raised nothing
 
     @property
     def code(self) -> str:

@@ -1,6 +1,8 @@
 """The result for a hand-in that has no score: never a silent 0."""
 
 from lessongrader.course.catalog import Assignment
+from lessongrader.feedback.unreadable import next_step
+from lessongrader.report.priority import with_first_fix
 from lessongrader.result.model import Problem, Result, Status
 
 
@@ -8,7 +10,8 @@ def ungraded(
     student: str, assignment: Assignment, status: Status, message: str, max_score: float
 ) -> Result:
     kind = "file" if status is Status.UNGRADABLE else "grader"
-    return Result(
+    hint = next_step(message) if status is Status.UNGRADABLE else ""
+    result = Result(
         status=status,
         student=student,
         assignment=assignment.name,
@@ -16,5 +19,6 @@ def ungraded(
         score=None,
         max_score=max_score,
         pending_points=0,
-        errors=(Problem(kind=kind, message=message),),
+        errors=(Problem(kind=kind, message=message, hint=hint),),
     )
+    return with_first_fix(result)

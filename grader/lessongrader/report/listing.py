@@ -36,11 +36,13 @@ class Line(NamedTuple):
 
 class Listing:
     def __init__(self, cells: Iterable[ShownCell]) -> None:
-        self._lines: dict[int | None, list[Line]] = {}
-        self._cells: set[int] = set()
+        self._lines: dict[tuple[str, int | None], list[Line]] = {}
+        self._ids: dict[tuple[str, int | None], str] = {}
+        files = {"": ""}
         budget = _HIGHLIGHT_BUDGET
         for cell in cells:
-            self._cells.add(cell.number)
+            prefix = files.setdefault(cell.file, f"file-{len(files)}-")
+            self._ids[cell.file, cell.number] = f"{prefix}cell-{cell.number}"
             if cell.kind != "code":
                 continue
             # Python ends a line at a lone carriage return too, and numbers its lines so.
@@ -50,16 +52,19 @@ class Listing:
                 html = _highlight(source)
             else:
                 html = escape(source)
-            self._lines[cell.number] = [
+            self._lines[cell.file, cell.number] = [
                 Line(number, Markup(line)) for number, line in enumerate(html.split("\n"), 1)
             ]
 
-    def lines(self, cell: int) -> list[Line]:
-        return self._lines[cell]
+    def lines(self, cell: ShownCell) -> list[Line]:
+        return self._lines[cell.file, cell.number]
+
+    def id(self, cell: ShownCell) -> str:
+        return self._ids[cell.file, cell.number]
 
     def excerpt(self, located: Located) -> list[Line]:
         """The line pointed at, between its neighbours; empty when the file has no such line."""
-        lines = self._lines.get(located.cell, [])
+        lines = self._lines.get((located.file, located.cell), [])
         if located.line is None or not 1 <= located.line <= len(lines):
             return []
         around = lines[max(located.line - 1 - _CONTEXT, 0) : located.line + _CONTEXT]
@@ -67,9 +72,8 @@ class Listing:
 
     def anchor(self, located: Located) -> str:
         """The id of the line, or else of the cell; empty when the listing has neither."""
-        if self.excerpt(located):
-            return f"cell-{located.cell}-line-{located.line}"
-        return f"cell-{located.cell}" if located.cell in self._cells else ""
+        cell = self._ids.get((located.file, located.cell), "")
+        return f"{cell}-line-{located.line}" if self.excerpt(located) else cell
 
 
 def _highlight(source: str) -> str:

@@ -1,6 +1,14 @@
 """How numbers, outcomes and places are put into words, the same in every report."""
 
-from lessongrader.result.model import Located, Measurement, Outcome, Result, Status
+from lessongrader.result.model import (
+    Located,
+    Measurement,
+    Outcome,
+    Prose,
+    Result,
+    ShownCell,
+    Status,
+)
 
 OUTCOMES = {
     Outcome.PASSED: ("✓", "Passed"),
@@ -29,14 +37,25 @@ def counted(amount: float, noun: str) -> str:
     return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"
 
 
+def is_script(file: str, result: Result) -> bool:
+    return file.lower().endswith(".py") if file else result.file_kind == "script"
+
+
+def cell_name(cell: ShownCell) -> str:
+    """Its position among all the cells, and the execution count that Jupyter shows beside it."""
+    return f"cell {cell.number}" + (f" (In [{cell.saved_order}])" if cell.saved_order else "")
+
+
 def place(located: Located, result: Result) -> str:
-    """Such as "cell 4, line 2"; empty when there is nowhere to point."""
+    """Such as "cell 4 (In [2]), line 2" or "line 7 of model.py"; empty if there is none."""
     parts = []
-    if located.cell is not None and result.file_kind != "script":
-        parts.append(f"cell {located.cell}")
+    if located.cell is not None and not is_script(located.file, result):
+        cells = () if isinstance(located, Prose) else result.cells
+        shown = (c for c in cells if (c.file, c.number) == (located.file, located.cell))
+        parts.append(next(map(cell_name, shown), f"cell {located.cell}"))
     if located.line is not None:
         parts.append(f"line {located.line}")
-    return ", ".join(parts)
+    return " of ".join(filter(None, (", ".join(parts), located.file)))
 
 
 def reading(measurement: Measurement) -> tuple[str, str]:

@@ -29,6 +29,7 @@ class Outcome(StrEnum):
 class Located(Value):
     """Points into the student's file, where it can. A script is cell 1."""
 
+    file: str = ""  # a helper module, or one of several programs; otherwise the result's `file`
     cell: int | None = None
     line: int | None = None
 
@@ -57,6 +58,8 @@ class CheckResult(Located):
     mistake: str | None = None  # the id of the mistake that cost the points
     unverified: bool = False  # rests on the run's own predictions, which were not recomputed
     hidden: bool = False  # tells its title, its outcome and its author's hint, and no more
+    follows: str | None = None  # the id of the check that reports why this one lost points
+    error: int | None = None  # the index in the result's `errors` of what cost its points
 
 
 class Mistake(Located):
@@ -73,6 +76,15 @@ class Problem(Located):
     kind: Literal["exception", "limit", "crash", "file", "evidence", "grader"]
     message: str
     hint: str = ""
+
+
+class FirstFix(Located):
+    """What the report opens with. Its `file` is given whenever it has a place."""
+
+    title: str
+    message: str
+    fix: str
+    points: float  # that it would win back at most, with those of the checks that it blocks
 
 
 class Prose(Located):
@@ -120,6 +132,8 @@ class ShownCell(Value):
     kind: Literal["code", "markdown"]
     source: str
     outputs: tuple[Output, ...] = ()
+    file: str = ""  # as in `Located`
+    saved_order: int | None = None  # the `In [n]` with which the notebook was saved
 
 
 class Code(Value):
@@ -158,6 +172,7 @@ class Result(Value):
     checks: tuple[CheckResult, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
     errors: tuple[Problem, ...] = ()
+    first_fix: FirstFix | None = None
     notes: tuple[str, ...] = ()
     attention: tuple[Attention, ...] = ()
     file: str = ""

@@ -8,7 +8,7 @@ import traceback
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import wraps
 from itertools import count
@@ -20,6 +20,7 @@ import numpy as np
 
 from lessongrader.evidence.records import Event, Raised, Rows, Site, Unobserved
 from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.kernel.recorder.lookups import failed_lookup
 from lessongrader.run.outputs import shorten
 
 _STEP_FILE = re.compile(r"<step (\d+)>")
@@ -83,11 +84,15 @@ class Journal:
     def site(self, frames: Iterable[tuple[FrameType, int]] | None = None) -> Site:
         """From frames listed innermost first; by default, from the stack."""
         running = max(self.step, 0)
-        places, functions = [], []
+        places: list[tuple[int, int]] = []
+        functions: list[str] = []
+        module: dict[str, Any] = {}
         for frame, line in traceback.walk_stack(sys._getframe()) if frames is None else frames:
             code = frame.f_code
             if (step := self.step_of(code.co_filename)) is not None:
                 places.append((step, line or 1))
+            elif not (places or module):
+                module = self._in_module(code.co_filename, line)
             if self.is_students(code.co_filename) and code.co_name.isidentifier():
                 functions.append(code.co_name[:200])
         step, line = places[0] if places else (running, 1)
@@ -97,7 +102,14 @@ class Journal:
             running=running,
             functions=functions[:_DEEPEST],
             callers=[line for _, line in places[1:_DEEPEST]],
+            **module,
         )
+
+    def _in_module(self, file_name: str, line: int | None) -> dict[str, Any]:
+        if not (file_name.startswith(self._work) and self.is_students(file_name)):
+            return {}
+        name = Path(file_name).relative_to(self._work).as_posix()
+        return {"module": name[:200], "module_line": line or 1}
 
     def definition(self, function: object) -> Site | None:
         """Where a function was written, if that was in a step."""
@@ -107,12 +119,19 @@ class Journal:
         return None
 
     def raised(self, error: BaseException) -> None:
-        site = self.site(reversed(list(traceback.walk_tb(error.__traceback__))))
-        message = str(error)
-        if isinstance(error, SyntaxError) and self.step_of(error.filename or "") is not None:
-            site, message = site.model_copy(update={"line": error.lineno or 1}), error.msg
+        frames = list(traceback.walk_tb(error.__traceback__))[::-1]
+        site, message, lookup = self.site(frames), str(error), None
+        own = [frame for frame, _ in frames if self.is_students(frame.f_code.co_filename)]
+        if isinstance(error, SyntaxError):
+            if module := self._in_module(error.filename or "", error.lineno):
+                site, message = site.model_copy(update=module), error.msg
+            elif not own:  # the step itself was refused, by the compiler or by IPython's tokenizer
+                site, message = site.model_copy(update={"line": error.lineno or 1}), error.msg
+        with suppress(Exception):  # it asks the student's objects, which may do anything
+            lookup = failed_lookup(error, own)
         message = shorten(message, 1500, 1500).encode(errors="replace").decode()
-        self.write(Raised(site=site, error=type(error).__name__[:200], message=message))
+        name = type(error).__name__[:200]
+        self.write(Raised(site=site, error=name, message=message, lookup=lookup))
 
     def number(self, thing: object) -> int:
         """Tells objects apart for as long as the run lasts, which `id` does not."""
