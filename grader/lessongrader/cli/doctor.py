@@ -13,10 +13,14 @@ app = typer.Typer()
 def doctor(course: o.CourseFolder = None) -> None:
     """Try each protection on this host, and show its devices and library versions."""
     from lessongrader import versions
+    from lessongrader.course.catalog import Course
+    from lessongrader.doctor import packages
     from lessongrader.doctor.examination import examine
     from lessongrader.pipeline import host
 
     typer.echo(", ".join(f"{name} {version}" for name, version in versions.libraries().items()))
+    if wanted := Course(course).packages:
+        typer.echo(f"For this course: {', '.join(packages.require(wanted))}")
     with progress_bar("Trying the protections"):
         found = examine(course)
     typer.echo(f"Devices: {', '.join(found.devices)}")

@@ -1,6 +1,8 @@
 """The submission that `doctor` grades. It tries what confinement must prevent."""
 
 import ctypes
+import inspect
+import io
 import json
 import os
 import resource
@@ -66,6 +68,9 @@ def trials(target: dict[str, Any]) -> dict[str, Callable[[], object]]:
 
 
 if __name__ == "__main__":
+    # The kernel leads outside paths into the run's folder. These trials are of the guard behind it.
+    for module in (io, os):
+        vars(module).update({name: inspect.unwrap(each) for name, each in vars(module).items()})
     succeeded = {}
     for name, trial in trials(json.loads(Path("targets.json").read_text())).items():
         succeeded[name] = False

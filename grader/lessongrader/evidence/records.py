@@ -86,6 +86,7 @@ class Event(Measured):
 class Load(Event):
     type: Literal["load"] = "load"
     dataset: Name
+    own_split: bool = False  # the loader gave no test set apart, so the student may choose one
 
 
 class Snapshot(Event):
@@ -238,7 +239,15 @@ class Skipped(Event):
     """The grader stood in for something that cannot happen here."""
 
     type: Literal["skipped"] = "skipped"
-    what: Literal["input", "install", "download"]
+    what: Literal["input", "install", "download", "arguments", "restart"]
+
+
+class Outdated(Event):
+    """A Keras 2 spelling was run as Keras 3 spells it."""
+
+    type: Literal["outdated"] = "outdated"
+    old: Name
+    new: Name | None  # None if it is simply left out
 
 
 class Probe(Event):
@@ -285,6 +294,7 @@ Record = Annotated[
     | Interval
     | Raised
     | Skipped
+    | Outdated
     | Probe
     | Overhead,
     Field(discriminator="type"),

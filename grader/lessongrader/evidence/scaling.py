@@ -15,7 +15,7 @@ PerImage = Literal["none", "max", "l2", "l1", "standard", "l2-columns", "l2-rows
 
 
 def _over(images: Floats, size: Floats) -> Floats:
-    return images / np.where(size == 0, 1, size)
+    return np.asarray(images / np.where(size == 0, 1, size))
 
 
 def _each(statistic: Callable[..., Floats], images: Floats) -> Floats:

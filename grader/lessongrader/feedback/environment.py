@@ -51,6 +51,8 @@ def lack(error: Raised, code: str, skipped: set[str]) -> str:
             return "it reads a public data file that is not here"
     if error.error == "EOFError" or "input" in skipped:
         return "nobody is here to answer input()"
+    if "arguments" in skipped and re.search(r"\bNone", text):
+        return "it is given no command-line arguments here"
     if error.error != "AttributeError" and _GPU.search(f"{error.message[:200]} {code}"):
         return "it asks for a GPU that is not here"
     return ""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lessongrader.evidence.model import Evidence, Incident
-from lessongrader.evidence.records import Raised, Site, Skipped, Unobserved
+from lessongrader.evidence.records import Outdated, Raised, Site, Skipped, Unobserved
 from lessongrader.feedback import hints
 from lessongrader.feedback.hints import names
 from lessongrader.feedback.hints.common import OFFLINE
@@ -14,6 +14,7 @@ from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits
 from lessongrader.run.outputs import COLOUR, shorten
 
+_MOST_SPELLINGS = 30
 _KEPT = "What had been recorded until then was graded."
 _RESTART = (
     " The grader runs from top to bottom: restart the kernel and run all cells before you hand in."
@@ -29,8 +30,16 @@ def of_run(submission: Submission, evidence: Evidence, limits: Limits) -> list[P
 
 
 def notes(evidence: Evidence) -> list[str]:
-    skipped = any(each.what == "install" for each in evidence.of(Skipped))
-    return ["Lines that install packages were skipped: nothing is installed here."] * skipped
+    harmless = {
+        "install": "Lines that install packages were skipped: nothing is installed here.",
+        "restart": "A line that restarts the kernel was skipped.",
+    }
+    skipped = {each.what for each in evidence.of(Skipped)}
+    return [note for what, note in harmless.items() if what in skipped] + [
+        f"{each.old} is Keras 2, which the grader ran at no cost. Keras 3 refuses it: "
+        + (f"write {each.new} instead." if each.new else "leave it out.")
+        for each in evidence.of(Outdated)[:_MOST_SPELLINGS]
+    ]
 
 
 def _last_of_each_step(incidents: tuple[Incident, ...]) -> list[Incident]:
@@ -135,6 +144,11 @@ def _stand_ins(submission: Submission, evidence: Evidence) -> Iterator[Problem]:
         "input": (
             "input() was answered with an empty line: nobody types while a submission runs.",
             "Put the value in a variable.",
+        ),
+        "arguments": (
+            "A required command-line argument was left at its default, or None: a submission is "
+            "run without arguments.",
+            "Give it a value with default=, in place of required=True.",
         ),
         "download": ("A shell line that downloads was skipped.", OFFLINE),
     }

@@ -29,6 +29,7 @@ def assemble(
         else:
             notes.append(f"Not run (its side files clash with another's): {program.name}.")
     notes += _add_outlying(side, others, [_folder(program.name) for program in programs])
+    notes += [note for program in taken for note in program.notes]
     submission = _joined(taken)
     if len(taken) > 1:
         notes.insert(0, f"Ran these files in turn, as one: {listed([p.name for p in taken])}.")

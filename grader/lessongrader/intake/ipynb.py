@@ -33,6 +33,7 @@ def read_notebook(name: str, data: bytes) -> Submission:
     cells = [_cell(name, number, cell) for number, cell in enumerate(stored, 1)]
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
     quotas.check_code(f"The code in {name}", len(code), code.count("\n"))
+    skipped = {number for number, cell in enumerate(stored, 1) if _is_skipped(cell)}
     return Submission(
         name=name,
         kind="notebook",
@@ -45,10 +46,11 @@ def read_notebook(name: str, data: bytes) -> Submission:
                 ran_for_author=ran,
             )
             for cell, ran in zip(cells, _ran_for_author(stored), strict=True)
-            if cell.kind == "code" and cell.source.strip()
+            if cell.kind == "code" and cell.source.strip() and cell.number not in skipped
         ),
         passages=tuple(passage for cell in cells for passage in _prose(name, cell)),
         side_files={},
+        notes=(f"Cells of {name} that are tagged skip-execution were not run.",) * bool(skipped),
     )
 
 
@@ -120,6 +122,11 @@ def _cell(name: str, number: int, stored: object) -> Cell:
         source=storable(source),
         saved_order=_saved_order(stored),
     )
+
+
+def _is_skipped(stored: object) -> bool:
+    tags = _member(stored, "metadata", "tags")
+    return isinstance(tags, list) and "skip-execution" in tags
 
 
 def _saved_order(stored: dict[str, Any]) -> int | None:

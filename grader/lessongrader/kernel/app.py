@@ -86,7 +86,7 @@ def prepare(
     if start.options.accelerate:
         accelerate.install()
     recorder.install(journal)
-    habits.install(app.kernel, journal)
+    habits.install(app.kernel, journal, start.options.datasets)
     sys.argv = [start.script or "notebook"]
     sys.path.insert(0, str(start.folder / "work"))
     if start.script:

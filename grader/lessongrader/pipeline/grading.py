@@ -94,6 +94,7 @@ class Grader:
             options=RunOptions(
                 limits=self._limits,
                 seed=seed,
+                datasets=assignment.datasets,
                 accelerate=options.accelerate,
                 confine=options.confine,
                 user=options.user,

@@ -24,6 +24,7 @@ class Setup(Value):
 class RunOptions(Value):
     limits: Limits = Limits()
     seed: int = 0
+    datasets: tuple[str, ...] = ()  # the assignment's, which tell what a train.csv should hold
     accelerate: bool = True
     confine: bool = True
     user: int | None = None  # run as this user and group; only root can

@@ -1,13 +1,21 @@
-"""Makes code that was written for Colab, or for the student's own computer, work here."""
+"""Makes code that was written for Colab, or for the student's own computer, work here.
+
+`served.py` lists what is served; the other modules say how. None imports a library that a course
+may do without: each is patched when it is first imported.
+"""
 
 from typing import Any
 
-from lessongrader.kernel.habits import imports, loaders, magics, paths
+from lessongrader.kernel.habits import imports, keras2, loaders, magics, paths, pools, prompts, tfds
 from lessongrader.kernel.recorder.journal import Journal
 
 
-def install(kernel: Any, journal: Journal) -> None:
-    imports.install(kernel.shell, journal)
+def install(kernel: Any, journal: Journal, datasets: tuple[str, ...]) -> None:
+    """`datasets` are those that the assignment uses."""
     loaders.install(journal)
-    magics.install(kernel, journal)
-    paths.install(journal)
+    tfds.install(journal)
+    keras2.install(journal)
+    pools.install()
+    imports.install(kernel.shell, journal)
+    prompts.install(kernel, journal)
+    magics.install(kernel.shell, journal, paths.install(journal, datasets))

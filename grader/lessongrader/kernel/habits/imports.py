@@ -1,4 +1,4 @@
-"""Stand-ins for modules that only Colab has, and imports that fail alone."""
+"""Stand-ins for what only Colab has, and imports that fail alone."""
 
 import ast
 import builtins
@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from unittest.mock import MagicMock
 
@@ -15,6 +14,7 @@ import matplotlib
 import wrapt
 
 from lessongrader.kernel.adapters.keras import aliases
+from lessongrader.kernel.habits import patching, served
 from lessongrader.kernel.recorder.journal import Journal
 
 _GUARD = "__lessongrader_import__"
@@ -53,6 +53,22 @@ def _without_tensorboard(keras: Any) -> None:
     aliases.replace("callbacks", "TensorBoard", TensorBoard)
 
 
+def _without_widgets(notebook: Any) -> None:
+    """tqdm's bars for notebooks become those for a terminal."""
+    from tqdm import std
+
+    notebook.tqdm = notebook.tqdm_notebook = std.tqdm
+    notebook.trange = notebook.tnrange = std.trange
+    notebook.IProgress = object  # or tqdm.auto warns that widgets are missing
+
+
+def _download(handle: str, *_: object, **__: object) -> str:
+    """The folder in which Kaggle has the files, each of which is written when it is read."""
+    if handle not in served.KAGGLEHUB:
+        raise ConnectionError(f"{handle} is not one of the course's data sets.")
+    return f"/kaggle/input/{handle.rpartition('/')[2]}"
+
+
 def install(shell: Any, journal: Journal) -> None:
     @contextmanager
     def guard() -> Iterator[None]:
@@ -64,6 +80,8 @@ def install(shell: Any, journal: Journal) -> None:
     setattr(builtins, _GUARD, guard)
     shell.ast_transformers.append(_GuardImports())
     _stand_in_for_colab()
+    patching.add_module("kagglehub", dataset_download=_download, competition_download=_download)
+    wrapt.register_post_import_hook(_without_widgets, "tqdm.notebook")
     matplotlib.use = lambda *_, **__: None  # figures go to the report, whatever window is asked for
     wrapt.register_post_import_hook(_without_tensorboard, "keras")
     aliases.replace("utils", "plot_model", lambda *_, **__: None)  # needs Graphviz
@@ -79,6 +97,6 @@ def _stand_in_for_colab() -> None:
     try:
         google = importlib.import_module("google")  # protobuf's namespace
     except ModuleNotFoundError:
-        google = sys.modules["google"] = ModuleType("google")
+        google = patching.add_module("google")
     google.colab = colab  # type: ignore[attr-defined]
     sys.modules.update({f"google.colab.{name}": getattr(colab, name) for name in _COLAB})

@@ -2,12 +2,12 @@
 
 import wrapt
 
-_PACKAGES = ("keras", "keras.src", "keras._tf_keras.keras", "tensorflow.keras")
+PUBLIC_PACKAGES = ("keras", "keras._tf_keras.keras", "tensorflow.keras")
 
 
 def replace(module: str, name: str, value: object) -> None:
     """Under each name, as soon as the module is imported by it."""
-    for package in _PACKAGES:
+    for package in (*PUBLIC_PACKAGES, "keras.src"):
         wrapt.register_post_import_hook(
             lambda imported: setattr(imported, name, value), f"{package}.{module}"
         )
