@@ -25,7 +25,7 @@ class StoredClass:
         )
         self.grade(id, **result)
 
-    def grade(self, id, answer="Trees win.", second="failed", **fields) -> None:
+    def built(self, id, answer="Trees win.", second="failed", **fields) -> Result:
         common = {"exercise": "duel", "message": "Found."}
         checks = (
             CheckResult(id="duel/a", title="A", outcome="passed", points=4, max_points=4, **common),
@@ -35,7 +35,7 @@ class StoredClass:
         written = Answer(question="Who wins?", max_points=2, rubric=["Decides"], passages=passages)
         exercise = ExerciseResult(name="duel", title="Duel", score=4, max_score=6, answer=written)
         usual = {"status": "graded", "score": 4, "checks": checks, "exercises": [exercise]}
-        result = Result(
+        return Result(
             student=id,
             assignment="duel",
             title="The duel",
@@ -43,7 +43,9 @@ class StoredClass:
             pending_points=2,
             **usual | fields,
         )
-        folder.write_result(folder.of_student(self.out, id), result)
+
+    def grade(self, id, **result) -> None:
+        folder.write_result(folder.of_student(self.out, id), self.built(id, **result))
         question = Question(title="Duel", model_answer="The model's.")
         roll = Roll(
             assignment="duel",

@@ -118,7 +118,7 @@ def test_from_the_download_to_the_upload(files, book, prefixes):
     assert totals == {"graded": "1.5", "ungradable": ""}
     if book:
         assert read("export/gradebook.csv") == book.format("8.00", "3.00")
-    assert "Same code (2)" in read("index.html")
+    assert "Similar code (2)" in read("index.html")
     assert ("Late (1)" in read("index.html")) == (files is CANVAS)
     reports = feedback()
     assert list(reports) == [f"{prefix}feedback.html" for prefix in prefixes]

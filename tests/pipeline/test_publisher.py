@@ -63,13 +63,13 @@ def test_late_and_shared_code_are_told_to_the_instructor_alone(stored):
     for id, lines in (("first", 10), ("second", 10), ("short", 9), ("brief", 9)):
         stored.add(id, late=id == "short", name="=1+1", code=Code(digest="same", lines=lines))
     assert published(stored, "name", "note") == {
-        "first": ("'=1+1", "same code"),
-        "second": ("'=1+1", "same code"),
+        "first": ("'=1+1", "similar code"),
+        "second": ("'=1+1", "similar code"),
         "short": ("'=1+1", "late"),
         "brief": ("'=1+1", ""),
     }
     assert "like second" in (stored.out / "index.html").read_text(encoding="utf-8")
-    assert "first" not in stored.result("second").model_dump_json()
+    assert "second" not in stored.result("first").model_dump_json()
 
 
 def test_own_code_ignores_the_starter_comments_and_spacing_but_not_helpers():

@@ -3,12 +3,15 @@ import io
 
 import pytest
 
+from lessongrader.pipeline.publisher import Publisher
 from lessongrader.report import tally
 from lessongrader.report.classroom import render_index
 from lessongrader.report.gradebook import render_csv
 from lessongrader.report.text import plain
+from lessongrader.result.attention import Attention
+from lessongrader.result.causes import Cause
 from lessongrader.result.model import Problem, Status
-from lessongrader.result.row import Concern, Row
+from lessongrader.result.row import Row
 
 
 def sheet(rows):
@@ -24,20 +27,53 @@ def test_a_row_is_small_and_survives_json(result):
 
 
 @pytest.mark.parametrize(
-    ("kind", "concerns"),
+    ("kind", "message", "second", "reasons"),
     [
-        ("limit", (Concern.LIMIT,)),
-        ("crash", (Concern.CRASHED,)),
-        ("evidence", (Concern.DAMAGED_EVIDENCE,)),
-        ("grader", (Concern.GRADER_ERROR,)),
-        ("exception", ()),
+        ("limit", "Too slow.", "failed", "hit-a-limit"),
+        ("limit", "Too slow.", "passed", ""),
+        ("limit", "There was too much output. That costs no marks.", "failed", ""),
+        ("crash", "Python exited.", "failed", "crashed"),
+        ("evidence", "Written to.", "passed", "damaged-evidence"),
+        ("grader", "A bug.", "passed", "grader-error"),
+        ("exception", "NameError", "failed", "error-cost-points"),
+        ("exception", "NameError", "passed", ""),
     ],
 )
-def test_problems_other_than_an_exception_need_attention(result, kind, concerns):
-    troubled = result.model_copy(
-        update={"checks": (), "errors": (Problem(kind=kind, message="m"),)}
-    )
-    assert Row.of(troubled).concerns == concerns
+def test_a_result_with_no_list_of_reasons_shows_those_that_cost_points(
+    stored, kind, message, second, reasons
+):
+    checks = stored.built("a").checks[: 1 if second == "passed" else 2]
+    stored.add("a", checks=checks, errors=[Problem(kind=kind, message=message)])
+    Publisher(stored.out).publish()
+    assert stored.grades()["a"]["attention"] == " ".join(stored.result("a").attention) == reasons
+
+
+def test_the_judges_reasons_stay_and_a_decided_check_needs_no_more_attention(stored):
+    errors = [Problem(kind="exception", message="In an unrelated cell.")]
+    stored.add("a", second="undecided", attention=["above-band"], errors=errors)
+    assert stored.result("a").attention == ("above-band", "undecided")
+    stored.mark("a", 2, "duel/b", "Fine.")
+    Publisher(stored.out).publish()
+    assert stored.result("a").attention == ("above-band",)
+
+
+def test_students_are_grouped_by_what_their_errors_share(stored):
+    messages = {
+        "a": "FileNotFoundError: [Errno 2] No such file: '/home/a/churn.csv'",
+        "b": "ModuleNotFoundError: No module named 'jax'",
+        "c": "FileNotFoundError: [Errno 2] No such file: 'C:\\\\c\\\\data.csv'",
+        "d": "ModuleNotFoundError: No module named 'shap'",
+    }
+    rows = [
+        Row.of(stored.built(id, errors=[Problem(kind="exception", message=message)]))
+        for id, message in messages.items()
+    ]
+    [groups] = tally.needing_attention(rows).values()
+    assert [[row.student for row, _ in each.members] for each in groups] == [
+        ["a", "c"],
+        ["b"],
+        ["d"],
+    ]
 
 
 def test_the_ungraded_do_not_drag_the_statistics_down(rows):
@@ -67,9 +103,9 @@ def test_the_page_says_who_needs_attention_and_why(rows, parse):
     assert "student-03" not in attention
 
 
-def test_every_concern_has_its_explanation(rows, parse):
-    row = rows[0].model_copy(update={"concerns": tuple(Concern)})
-    assert parse(render_index([row])).tags().count("details") == len(Concern)
+def test_every_reason_has_its_explanation(rows, parse):
+    row = rows[0].model_copy(update={"causes": tuple(map(Cause, Attention))})
+    assert parse(render_index([row])).tags().count("details") == len(Attention)
 
 
 def test_a_class_with_no_grades_has_a_page(rows, parse):
@@ -88,10 +124,10 @@ def test_hostile_text_is_inert_on_the_class_page(hostile, parse):
 def test_the_gradebook_leaves_missing_scores_empty(rows):
     assert render_csv(rows).splitlines() == [
         "student,status,score,max_score,pending_points,undecided_points,fashion-mnist,model-sizes,"
-        "written_points,override_points,total,max_total,name,note",
-        'student-01,graded,4,10,6,2,2,2,0,0,,16,,"unverified, undecided"',
-        "student-02,ungradable,,10,0,0,,,0,0,,,,ungradable: The file is a PDF.",
-        "student-03,graded,10,10,6,0,5,5,0,0,,16,,",
+        "written_points,override_points,total,max_total,name,note,attention",
+        'student-01,graded,4,10,6,2,2,2,0,0,,16,,"unverified, undecided",unverified undecided',
+        "student-02,ungradable,,10,0,0,,,0,0,,,,ungradable: The file is a PDF.,ungradable",
+        "student-03,graded,10,10,6,0,5,5,0,0,,16,,,",
     ]
 
 
@@ -115,4 +151,4 @@ def test_a_grader_error_gives_no_exercise_a_score(result):
 )
 def test_text_in_the_gradebook_stays_text(rows, name, cell):
     (_, line) = sheet([rows[2].model_copy(update={"student": name, "problem": name})])
-    assert (line[0], line[-1]) == (cell, cell)
+    assert (line[0], line[-2]) == (cell, cell)

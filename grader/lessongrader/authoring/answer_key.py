@@ -8,7 +8,7 @@ from lessongrader.course.catalog import Assignment
 from lessongrader.course.model_answer import model_answer
 from lessongrader.errors import UsageError
 from lessongrader.intake.handin import HandIn
-from lessongrader.pipeline import folder
+from lessongrader.pipeline import folder, ownership
 from lessongrader.pipeline.grading import Grader, Progress
 from lessongrader.report.answer_key import Solution, render
 from lessongrader.run.scratch import scratch_folder
@@ -20,6 +20,8 @@ def write_answer_key(
     for exercise in assignment.exercises:
         if not exercise.reference.is_file():
             raise UsageError(f"{exercise.name} has no reference: add {exercise.reference}.")
+    page = out / f"{assignment.name}.html"
+    ownership.require_ours([page])
     began = time.monotonic()
     with folder.locked(out), scratch_folder() as where:
         jobs = {
@@ -35,6 +37,5 @@ def write_answer_key(
             Solution(folder.read_result(job.out), model_answer(each), each.settings.claims)
             for each, job in jobs.items()
         ]
-        page = out / f"{assignment.name}.html"
         atomic.write(page, render(assignment.title, solutions, time.monotonic() - began))
     return page, solutions

@@ -86,8 +86,11 @@ def batch(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the students who are not among these hand-ins.")
+    ] = False,
 ) -> None:
-    """Grade a class: DIR/grades.csv, DIR/index.html and DIR/students/."""
+    """Grade a class, or add to it: DIR/grades.csv, DIR/index.html and DIR/students/."""
     options = lessongrader.Options(
         time_limit=time_limit,
         memory_limit=memory_limit,
@@ -99,7 +102,7 @@ def batch(
         device=device,
         cluster=cluster,
     )
-    _batch(path, assignment, out, options)
+    _batch(path, assignment, out, options, replace)
 
 
 @app.command()
@@ -118,24 +121,30 @@ def demo(
         from lessongrader.authoring.samples import sample_class
 
         with sample_class(course) as (path, name):
-            _batch(path, name, out, lessongrader.Options(confine=not unconfined, course=course))
+            options = lessongrader.Options(confine=not unconfined, course=course)
+            _batch(path, name, out, options, replace=True)
         return
     _batch(
         bundled.SAMPLE_CLASS,
         bundled.sample_assignment(),
         out,
         for_trusted_code(lessongrader.Options(confine=not unconfined)),
+        replace=True,
     )
 
 
-def _batch(path: Path, assignment: str, out: Path, options: "Options") -> None:
+def _batch(path: Path, assignment: str, out: Path, options: "Options", replace: bool) -> None:
     from rich.console import Console
 
-    from lessongrader.report.terminal import print_class
+    from lessongrader.report.terminal import print_class, print_lines
 
+    notices: list[str] = []
     with progress_bar("Grading") as progress:
-        rows = lessongrader.batch(path, assignment, out, options, progress)
+        rows = lessongrader.batch(
+            path, assignment, out, options, progress, replace=replace, notify=notices.append
+        )
     print_class(Console(), rows)
+    print_lines(Console(), notices)
     out = out.resolve()
     typer.echo(f"Class page: {out / 'index.html'}")
     typer.echo(f"Grades:     {out / 'grades.csv'}")

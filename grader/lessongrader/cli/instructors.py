@@ -1,5 +1,6 @@
-"""`export`."""
+"""`export`, `drop` and `move`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -27,14 +28,43 @@ def export(
     ] = None,
 ) -> None:
     """Write DIR/export/gradebook.csv and feedback.zip, for the course site."""
-    from rich.console import Console
-
     from lessongrader.export import bundle, summary
-    from lessongrader.report.terminal import print_lines
 
     if gradebook is None and (column is not None or out_of is not None):
         raise UsageError("--column and --out-of need --gradebook.")
     exported = bundle.export(out, gradebook, column, out_of)
-    print_lines(Console(), summary.lines(exported))
+    say(summary.lines(exported))
     typer.echo(f"Grades:   {exported.grades.resolve()}")
     typer.echo(f"Feedback: {exported.feedback.resolve()}")
+
+
+@app.command()
+def drop(
+    out: Graded,
+    students: Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids or names.")],
+) -> None:
+    """Take students out of a graded class. Their marks are kept."""
+    from lessongrader.pipeline import enrolment
+
+    say(f"Dropped {id}." for id in enrolment.drop(out, students))
+
+
+@app.command()
+def move(
+    out: Graded,
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The name that the marks are under.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The same student, in the class.")],
+) -> None:
+    """Give a renamed student their marks. The old name leaves the class."""
+    from lessongrader.pipeline import enrolment
+
+    say([f"The marks of {old} are now those of {enrolment.move(out, old, new).id}."])
+
+
+def say(lines: Iterable[str]) -> None:
+    """They may hold students' names, which must stay text in a terminal or a log."""
+    from rich.console import Console
+
+    from lessongrader.report.terminal import print_lines
+
+    print_lines(Console(), lines)

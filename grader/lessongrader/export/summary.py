@@ -27,6 +27,7 @@ def lines(exported: Exported) -> Iterator[str]:
         if students:
             yield f"{heading} ({len(students):,}):"
             yield from (f"- {student}" for student in students)
+    yield from exported.notices
     if filled:
         grades = counted(filled.grades, "grade")
         yield f'Filled {grades} into "{filled.column}", out of {number(filled.maximum)}.'

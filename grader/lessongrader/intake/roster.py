@@ -9,24 +9,28 @@ from zipfile import ZipFile
 
 from lessongrader.errors import UsageError
 from lessongrader.intake.contents import ZIP_ERRORS
-from lessongrader.intake.entries import Entry, list_folder, list_zip
+from lessongrader.intake.entries import Entry, list_folder, list_zip, walk
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.sanitize import printable
 from lessongrader.intake.sites import recognise
 
-__all__ = ["HandIn", "find"]
+__all__ = ["HandIn", "find", "folded"]
 
 
-def find(path: Path, without: Collection[str] = ()) -> list[HandIn]:
-    """One hand-in for each student, in order of id. Raises `UsageError` if there are none."""
-    tops = _by_top(_list(path, without))
+def find(path: Path, without: Collection[str] = (), one_file: bool = False) -> list[HandIn]:
+    """One hand-in for each student, in order of id. Raises `UsageError` if there are none.
+
+    With `one_file`, the path may also be one student's notebook or script.
+    """
+    alone = one_file and path.suffix.lower() in (".py", ".ipynb") and path.is_file()
+    tops = _by_top(list(walk(str(path.absolute()), (), ())) if alone else _list(path, without))
     if len(tops) == 1:
         tops = _unwrapped(path, tops)
     hand_ins, claimed = recognise(tops)
     hand_ins += [HandIn.plain(entries) for top, entries in tops.items() if top not in claimed]
     if not hand_ins:
         raise UsageError(f"{printable(str(path))} holds no hand-ins.")
-    return sorted(_with_distinct_ids(hand_ins), key=lambda hand_in: _folded(hand_in.id))
+    return sorted(_with_distinct_ids(hand_ins), key=lambda hand_in: folded(hand_in.id))
 
 
 def _list(path: Path, without: Collection[str]) -> list[Entry]:
@@ -64,11 +68,11 @@ def _unwrapped(path: Path, tops: dict[str, list[Entry]]) -> dict[str, list[Entry
 
 
 def _with_distinct_ids(hand_ins: list[HandIn]) -> list[HandIn]:
-    taken = {_folded(hand_in.id) for hand_in in hand_ins}
+    taken = {folded(hand_in.id) for hand_in in hand_ins}
     uses: Counter[str] = Counter()
     distinct = []
     for hand_in in hand_ins:
-        key = _folded(hand_in.id)
+        key = folded(hand_in.id)
         uses[key] += 1
         if uses[key] == 1:
             distinct.append(hand_in)
@@ -79,6 +83,6 @@ def _with_distinct_ids(hand_ins: list[HandIn]) -> list[HandIn]:
     return distinct
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """What a disk that ignores case and Unicode form would make of the name."""
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())

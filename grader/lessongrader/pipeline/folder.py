@@ -2,21 +2,24 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from lessongrader import atomic
 from lessongrader.errors import UsageError
+from lessongrader.pipeline import ownership
 from lessongrader.report import classroom, gradebook, student
+from lessongrader.result.causes import with_attention
 from lessongrader.result.model import Result
 from lessongrader.result.row import Row
 
 RESULT, REPORT, INDEX, GRADES = "result.json", "report.html", "index.html", "grades.csv"
 EVIDENCE, ROLL, MARKS = "evidence.json", "class.json", "marks.json"
-STUDENTS, EXPORT = "students", "export"
-OF_ONE, OF_CLASS = (RESULT, REPORT), (INDEX, GRADES, ROLL, MARKS, STUDENTS, EXPORT)
+STUDENTS, EXPORT, UNFINISHED = "students", "export", "unfinished.json"
+OF_ONE = OF_STUDENT = (RESULT, REPORT)
+OF_CLASS = (INDEX, GRADES, ROLL, MARKS, UNFINISHED, STUDENTS, EXPORT)
 
 
 def written(out: Path, names: Sequence[str]) -> set[str]:
@@ -45,7 +48,21 @@ def of_student(out: Path, student_id: str) -> Path:
     return out / STUDENTS / student_id
 
 
+def remove_student(out: Path, student_id: str) -> None:
+    own = of_student(out, student_id)
+    for name in OF_STUDENT:
+        (own / name).unlink(missing_ok=True)
+    with suppress(OSError):  # it holds something of the instructor's, or was never made
+        own.rmdir()
+
+
+def require_free(out: Path) -> None:
+    """For one hand-in's result."""
+    ownership.require_ours(out / name for name in OF_ONE)
+
+
 def write_result(out: Path, result: Result) -> None:
+    result = with_attention(result)
     out.mkdir(parents=True, exist_ok=True)
     atomic.write(out / REPORT, student.render(result))
     atomic.write(out / RESULT, result.model_dump_json(indent=1))
@@ -56,5 +73,6 @@ def read_result(out: Path) -> Result:
 
 
 def write_class(out: Path, rows: Sequence[Row]) -> None:
+    ownership.require_ours([out / INDEX, out / GRADES])
     atomic.write(out / INDEX, classroom.render_index(rows))
-    atomic.write(out / GRADES, gradebook.render_csv(rows))
+    ownership.write_table(out / GRADES, gradebook.render_csv(rows).encode())

@@ -16,14 +16,23 @@ from lessongrader.defaults import DeviceChoice
 from lessongrader.errors import UsageError
 from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
-from lessongrader.pipeline import devices, folder, host, preflight
+from lessongrader.pipeline import (
+    devices,
+    enrolment,
+    folder,
+    host,
+    notices,
+    ownership,
+    preflight,
+    unfinished,
+)
 from lessongrader.pipeline.job import Job
-from lessongrader.pipeline.marks import check_folder, upgrade_marks
+from lessongrader.pipeline.marks import upgrade_marks
 from lessongrader.pipeline.messages import Failed, Graded, Reply
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable_pool import PortablePool
 from lessongrader.pipeline.publisher import Publisher
-from lessongrader.pipeline.roll import Roll, write_roll
+from lessongrader.pipeline.roll import Roll
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Result, Status
 from lessongrader.result.row import Row
@@ -124,6 +133,7 @@ class Grader:
         """Grades jobs one at a time, as they come, with a single start of the libraries."""
 
         def grade_one(job: Job) -> Result:
+            folder.require_free(job.out)
             with folder.locked(job.out):
                 self._settled(job, pool.grade(job))
                 return folder.read_result(job.out)
@@ -167,6 +177,11 @@ def grade(path: Location, assignment: str, out: Location, options: Options | Non
     grader = Grader(options or Options(), path, out)
     hand_in = HandIn.of(path, folder.written(out, folder.OF_ONE))
     job = grader.job(hand_in, grader.course.assignment(assignment), out)
+    if (out / folder.ROLL).is_file() and ownership.is_ours(out / folder.ROLL):
+        raise UsageError(
+            f"{out} holds a class. Add a student with `batch`, or choose another --out."
+        )
+    folder.require_free(out)
     with folder.locked(out):
         list(grader.run([job]))
         return folder.read_result(out)
@@ -178,18 +193,43 @@ def batch(
     out: Location,
     options: Options | None = None,
     progress: Progress | None = None,
+    *,
+    replace: bool = False,
+    notify: Callable[[str], None] | None = None,
 ) -> list[Row]:
-    """Grades a class. Writes `grades.csv`, `index.html` and `students/<id>/` in `out`."""
+    """Grades hand-ins into the class in `out`, and returns a row for each of its students.
+
+    Writes `grades.csv`, `index.html` and `students/<id>/`. Students whom `path` does not name stay
+    as they were, unless `replace` is true. `notify` is told how the class has changed.
+    """
     path, out = Path(path), Path(out)
     grader = Grader(options or Options(), path, out)
     asked = grader.course.assignment(assignment)
-    hand_ins = roster.find(path, folder.written(out, folder.OF_CLASS))
-    jobs = [grader.job(each, asked, folder.of_student(out, each.id)) for each in hand_ins]
-    roll = Roll.of(asked, hand_ins)
-    check_folder(out, roll)
+    without = folder.written(out, folder.OF_CLASS)
+    hand_ins = roster.find(path, without, one_file=(out / folder.ROLL).is_file())
+    roll = Roll.of(asked)
+    enrolment.earlier_students(out, roll, replace)  # a refusal leaves no lock file behind
     with folder.locked(out):
+        earlier = enrolment.earlier_students(out, roll, replace)
+        placed = enrolment.places(hand_ins, earlier)
+        named = {student.key: student.id for student, _ in placed}
+        jobs = [
+            grader.job(each.model_copy(update={"id": id}), asked, folder.of_student(out, id))
+            for each, id in zip(hand_ins, named.values(), strict=True)
+        ]
         upgrade_marks(out)
+        unfinished.begin(out, named, path.absolute())
         for _ in grader.run(jobs, progress):
             pass
-        write_roll(out, roll)
-        return [each.row for each in Publisher(out).publish()]
+        regraded = {before for _, before in placed if before}
+        kept = [] if replace else [each for each in earlier if each not in regraded]
+        students = (*kept, *(student for student, _ in placed))
+        enrolment.record(out, roll.model_copy(update={"students": students}), placed, earlier)
+        done = [*named, *(each.key for each in regraded)]
+        unfinished.end(out, unfinished.read(out).students if replace else done)
+        standings = Publisher(out).publish()
+        if notify:
+            added = {student.id for student, before in placed if earlier and not before}
+            for line in notices.after_batch(out, standings, added, {each.id for each in kept}):
+                notify(line)
+        return [each.row for each in standings]

@@ -1,19 +1,21 @@
 """Brings the reports, the class page and the grades in line with the results and the marks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from lessongrader.errors import UsageError
-from lessongrader.pipeline import folder
+from lessongrader.pipeline import folder, unfinished
 from lessongrader.pipeline.marks import read_marks
 from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result import marking
+from lessongrader.result.attention import Attention
+from lessongrader.result.causes import Cause, with_attention
 from lessongrader.result.model import Code, Mark, Result
-from lessongrader.result.row import Concern, Row
+from lessongrader.result.row import Row
 
 _LINES_TO_TELL = 10  # two students may well write a shorter answer alike
 _TWINS_NAMED = 3
@@ -39,7 +41,8 @@ class Publisher:
         """The caller holds the folder's lock."""
         marks = read_marks(self._out)
         students = sorted(read_roll(self._out).students, key=lambda each: each.id)
-        standings = _with_class_concerns([self._standing(s, marks.of(s)) for s in students])
+        standings = [self._standing(each, marks.of(each)) for each in students]
+        standings = _with_class_causes(standings, unfinished.read(self._out).students)
         folder.write_class(self._out, [each.row for each in standings])
         return standings
 
@@ -48,7 +51,7 @@ class Publisher:
         if (known := self._known.get(student)) and known[:2] == (_written_at(own), marks):
             return known[2]
         stored = read_result(self._out, student)
-        result = marking.marked(stored, marks)
+        result = with_attention(marking.marked(with_attention(stored), marks))
         if result != stored or not (own / folder.REPORT).exists():
             folder.write_result(own, result)
         standing = Standing(student, Row.of(result), marking.targets(result), result.code)
@@ -71,24 +74,30 @@ def _written_at(own: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
 
 
-def _with_class_concerns(standings: Sequence[Standing]) -> list[Standing]:
+def _with_class_causes(standings: Sequence[Standing], pending: Collection[str]) -> list[Standing]:
     """Adds what only the site or the classmates tell, which no student's result may hold."""
     alike = defaultdict(list)
     for each in standings:
         if each.code.lines >= _LINES_TO_TELL:
             alike[each.code].append(each.student.id)
-    return [each._replace(row=_class_row(each, alike.get(each.code, []))) for each in standings]
+    return [
+        each._replace(row=_class_row(each, alike.get(each.code, []), each.student.key in pending))
+        for each in standings
+    ]
 
 
-def _class_row(standing: Standing, alike: list[str]) -> Row:
-    student = standing.student
+def _class_row(standing: Standing, alike: list[str], pending: bool) -> Row:
+    student, row = standing.student, standing.row
     twins = [other for other in alike[: _TWINS_NAMED + 1] if other != student.id][:_TWINS_NAMED]
-    more = len(alike) - 1 - len(twins)
-    applies = {Concern.SAME_CODE: bool(twins), Concern.LATE: student.late}
-    return standing.row.model_copy(
+    causes = {
+        Cause(Attention.UNFINISHED): pending,
+        Cause(Attention.SIMILAR_CODE, detail=f"like {', '.join(twins)}"): bool(twins),
+        Cause(Attention.LATE): student.late,
+    }
+    return row.model_copy(
         update={
             "name": student.name,
-            "concerns": (*standing.row.concerns, *filter(applies.get, applies)),
-            "same_code_as": ", ".join(twins) + (f" and {more:,} more" if more > 0 else ""),
+            "causes": (*row.causes, *filter(causes.get, causes)),
+            "total": None if pending else row.total,
         }
     )

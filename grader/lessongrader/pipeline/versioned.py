@@ -9,6 +9,10 @@ from lessongrader.errors import UsageError
 from lessongrader.value import Value
 
 
+class DamagedError(UsageError):
+    """A file does not hold what its format demands."""
+
+
 class Versioned(Value):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
@@ -26,4 +30,4 @@ def read_versioned(path: Path, kind: type[_File], advice: str) -> _File:
             raise UsageError(f"{path} was written by a later lessongrader: upgrade.") from error
         first = error.errors()[0]
         cause = " ".join([*map(str, first["loc"]), first["msg"]])
-        raise UsageError(f"{path} is damaged ({cause}). {advice}") from error
+        raise DamagedError(f"{path} is damaged ({cause}). {advice}") from error

@@ -11,6 +11,7 @@ from lessongrader.result.row import Row
 
 _POINTS = ("score", "max_score", "pending_points", "undecided_points")
 _MARKED = ("written_points", "override_points", "total", "max_total")
+_WORDS = ("name", "note", "attention")
 
 # Where the comma is the decimal mark, a spreadsheet starts a new cell after a semicolon too.
 _FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
@@ -21,14 +22,12 @@ def render_csv(rows: Sequence[Row]) -> str:
     exercises = list(tally.exercises(rows))
     sheet = io.StringIO()
     writer = csv.writer(sheet, lineterminator="\n")
-    writer.writerow(
-        ["student", "status", *_POINTS, *map(_text, exercises), *_MARKED, "name", "note"]
-    )
+    writer.writerow(["student", "status", *_POINTS, *map(_text, exercises), *_MARKED, *_WORDS])
     for row in rows:
         points = [getattr(row, column) for column in _POINTS]
         points += tally.exercise_scores(row, exercises)
         points += [getattr(row, column) for column in _MARKED]
-        words = map(_text, (row.name, row.note))
+        words = map(_text, (row.name, row.note, " ".join(row.attention)))
         writer.writerow([_text(row.student), row.status, *map(_points, points), *words])
     return sheet.getvalue()
 

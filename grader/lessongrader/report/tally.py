@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from statistics import mean, median
 from typing import NamedTuple
 
+from lessongrader.result.attention import Attention
+from lessongrader.result.causes import Cause
 from lessongrader.result.charts import Histogram
 from lessongrader.result.model import Outcome
-from lessongrader.result.row import Concern, MistakeMade, Row
+from lessongrader.result.row import MistakeMade, Row
 
 _BINS = 10
 
@@ -23,6 +25,14 @@ class PassRate(NamedTuple):
     title: str
     passed: int
     judged: int
+
+
+class Group(NamedTuple):
+    """Students who need attention for one cause."""
+
+    reason: Attention
+    cause: str  # empty where the reason says it all
+    members: list[tuple[Row, Cause]]
 
 
 def scores(rows: Sequence[Row]) -> Scores | None:
@@ -79,6 +89,17 @@ def commonest_mistakes(rows: Sequence[Row]) -> list[tuple[MistakeMade, int]]:
     return [(examples[name], students) for name, students in counts.most_common()]
 
 
-def needing_attention(rows: Sequence[Row]) -> dict[Concern, list[Row]]:
-    groups = {concern: [row for row in rows if concern in row.concerns] for concern in Concern}
-    return {concern: group for concern, group in groups.items() if group}
+def needing_attention(rows: Sequence[Row]) -> dict[Attention, list[Group]]:
+    """The gravest reason first, and under each the commonest cause."""
+    members: dict[tuple[Attention, str], dict[str, tuple[Row, Cause]]] = defaultdict(dict)
+    for row in rows:
+        for cause in row.causes:
+            members[cause.reason, cause.shared].setdefault(row.student, (row, cause))
+    groups: dict[Attention, list[Group]] = {reason: [] for reason in Attention}
+    for (reason, shared), each in sorted(members.items(), key=lambda item: -len(item[1])):
+        groups[reason].append(Group(reason, shared, list(each.values())))
+    return {reason: each for reason, each in groups.items() if each}
+
+
+def students_in(groups: Sequence[Group]) -> int:
+    return len({row.student for group in groups for row, _ in group.members})

@@ -36,8 +36,8 @@ def print_result(console: Console, result: Result) -> None:
     if result.undecided_points:
         points = counted(result.undecided_points, "point")
         console.print(_inert(f"Undecided, awaiting the instructor: {points}"))
-    if result.score is not None and row.concerns:
-        console.print(_inert(f"Needs attention: {', '.join(row.concerns)}", "yellow"))
+    if result.score is not None and row.attention:
+        console.print(_inert(f"Needs attention: {_reasons(row)}", "yellow"))
     if fix := priority.first_fix(result):
         where = place(fix.cause, result)
         lead = "Cause" if result.score is None else "Fix first"
@@ -48,11 +48,11 @@ def print_result(console: Console, result: Result) -> None:
 
 def print_class(console: Console, rows: Sequence[Row]) -> None:
     """Lists a small class in full, and of a large one those who need attention."""
-    listed = rows if len(rows) <= _LISTED else [row for row in rows if row.concerns]
+    listed = rows if len(rows) <= _LISTED else [row for row in rows if row.attention]
     if listed:
         table = _table()
         for row in listed[:_LISTED]:
-            concerns = row.problem if row.score is None else ", ".join(row.concerns)
+            concerns = row.problem if row.score is None else _reasons(row)
             table.add_row(_inert(row.student), _score(row), _inert(concerns, "yellow"))
         console.print(table)
     if len(listed) > _LISTED:
@@ -72,6 +72,10 @@ def print_class(console: Console, rows: Sequence[Row]) -> None:
 def print_lines(console: Console, lines: Iterable[str]) -> None:
     for line in lines:
         console.print(_inert(line), soft_wrap=True)
+
+
+def _reasons(row: Row) -> str:
+    return ", ".join(each.words for each in row.attention)
 
 
 def _table() -> Table:

@@ -1,28 +1,14 @@
 """The little that a batch keeps of each result, so that a large class costs little memory."""
 
-from enum import StrEnum
 from sys import intern
 from typing import NamedTuple, Self
 
+from lessongrader.result.attention import Attention
+from lessongrader.result.causes import Cause, causes_of, costly_problems
 from lessongrader.result.model import Outcome, Result, Status
 from lessongrader.value import Value
 
 _PROBLEM_LENGTH = 300
-
-
-class Concern(StrEnum):
-    """Why an instructor should look at a result, gravest first."""
-
-    GRADER_ERROR = "grader error"
-    UNGRADABLE = "ungradable"
-    LIMIT = "hit a limit"
-    CRASHED = "crashed"
-    DAMAGED_EVIDENCE = "damaged evidence"
-    UNVERIFIED = "unverified"
-    UNDECIDED = "undecided"
-    OUTDATED_MARK = "changed since marked"
-    SAME_CODE = "same code"
-    LATE = "late"
 
 
 # Tuples of interned strings, not models: a class holds tens of thousands, nearly all alike.
@@ -57,20 +43,20 @@ class Row(Value):
     exercises: tuple[ExerciseScore, ...]
     checks: tuple[CheckOutcome, ...]
     mistakes: tuple[MistakeMade, ...]  # each id once
-    concerns: tuple[Concern, ...]
+    causes: tuple[Cause, ...]  # of the need for attention
     problem: str  # the gravest thing that went wrong, shortened
     written_points: float = 0
     override_points: float = 0
     total: float | None = None  # None until it is final
     max_total: float | None = None  # None unless graded
     name: str = ""  # as the course site gives it
-    same_code_as: str = ""  # classmates
 
     @classmethod
     def of(cls, result: Result) -> Self:
         graded = result.score is not None
         mistakes = {mistake.id: mistake for mistake in result.mistakes}
-        gravest = min(result.errors, key=lambda error: error.kind == "exception", default=None)
+        problems = costly_problems(result)
+        gravest = min(problems, key=lambda error: error.kind == "exception", default=None)
         return cls(
             student=result.student,
             title=intern(result.title),
@@ -90,7 +76,7 @@ class Row(Value):
                 for c in result.checks
             ),
             mistakes=tuple(MistakeMade(m.id, m.title, m.fix) for m in mistakes.values()),
-            concerns=_concerns(result),
+            causes=causes_of(result),
             problem=gravest.message[:_PROBLEM_LENGTH] if gravest else "",
             written_points=result.written_points,
             override_points=result.override_points,
@@ -99,25 +85,12 @@ class Row(Value):
         )
 
     @property
+    def attention(self) -> tuple[Attention, ...]:
+        reasons = {cause.reason for cause in self.causes}
+        return tuple(each for each in Attention if each in reasons) if reasons else ()
+
+    @property
     def note(self) -> str:
-        """The concerns and the problem together; empty for a clean run."""
-        return ": ".join(filter(None, (", ".join(self.concerns), self.problem)))
-
-
-def _concerns(result: Result) -> tuple[Concern, ...]:
-    kinds = {error.kind for error in result.errors}
-    checks = [check for check in result.checks if check.id not in result.marks]
-    outcomes = {check.outcome for check in checks}
-    applies = {
-        Concern.GRADER_ERROR: (
-            result.status is Status.GRADER_ERROR or "grader" in kinds or Outcome.ERROR in outcomes
-        ),
-        Concern.UNGRADABLE: result.status is Status.UNGRADABLE,
-        Concern.LIMIT: "limit" in kinds,
-        Concern.CRASHED: "crash" in kinds,
-        Concern.DAMAGED_EVIDENCE: "evidence" in kinds,
-        Concern.UNVERIFIED: any(check.unverified for check in checks),
-        Concern.UNDECIDED: Outcome.UNDECIDED in outcomes,
-        Concern.OUTDATED_MARK: bool(result.outdated_marks),
-    }
-    return tuple(concern for concern in Concern if applies.get(concern))
+        """The reasons for attention and the problem together; empty for a clean run."""
+        reasons = ", ".join(each.words for each in self.attention)
+        return ": ".join(filter(None, (reasons, self.problem)))

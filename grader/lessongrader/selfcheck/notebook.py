@@ -70,5 +70,6 @@ def feedback(out: str | PathLike[str] | None = None) -> None:
     with recording.paused():
         result = inline.judged(recording, assignment)
         if out is not None:
+            folder.require_free(Path(out))
             folder.write_result(Path(out), result)
         inline.show(result)
