@@ -69,7 +69,8 @@ def test_late_and_shared_code_are_told_to_the_instructor_alone(stored):
         "brief": ("'=1+1", ""),
     }
     assert "like second" in (stored.out / "index.html").read_text(encoding="utf-8")
-    assert "second" not in stored.result("first").model_dump_json()
+    assert "second" not in stored.report("first")
+    assert stored.result("first").attention == ()
 
 
 def test_own_code_ignores_the_starter_comments_and_spacing_but_not_helpers():
