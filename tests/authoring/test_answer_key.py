@@ -37,6 +37,18 @@ def test_a_reading_says_on_which_side_of_the_claim_it_lies():
     assert "not measured" in page and "lacks full marks" in page and "&lt;b&gt;It broke." in page
 
 
+@pytest.mark.parametrize(("gap", "is_contradicted"), [(0.01, False), (0.08, True)])
+def test_the_key_says_when_its_run_contradicts_the_model_answer(gap, is_contradicted):
+    answer = Answer(question="", max_points=0, rubric=(), passages=())
+    exercise = ExerciseResult(
+        name="", title="", score=0, max_score=0, answer=answer, figures={"a": 0.8 + gap, "b": 0.8}
+    )
+    result = ungraded("", NEURON, Status.GRADER_ERROR, "", 0)
+    tie = Claim(text="They tie.", figures=("a",), minus="b", low=-0.05, high=0.05, by="answer")
+    solution = Solution(result.model_copy(update={"exercises": (exercise,)}), "A tie.", [tie])
+    assert ("does not bear out" in render("Title", [solution], 1)) == is_contradicted
+
+
 def test_a_bundle_for_students_holds_no_claims():
     files = packing._sources(Course(), NEURON)
     (settings,) = (content for path, content in files.items() if path.name == "exercise.toml")

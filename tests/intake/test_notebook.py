@@ -25,7 +25,7 @@ def test_cells_become_steps_and_prose(build):
     assert (work.name, work.kind, work.notes) == ("HW.IPYNB", "notebook", ())
     assert [(step.cell, step.saved_order) for step in work.steps] == [(3, 7), (4, None)]
     assert [(p.cell, p.line, p.kind, p.text) for p in work.passages] == [
-        (1, 1, "markdown", "It overfits. ![]()"),
+        (1, 1, "markdown", "It overfits. ![](pasted-image:1)"),
         (3, 2, "comment", "why\nso"),
         (5, 1, "markdown", "An answer."),
     ]

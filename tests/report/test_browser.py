@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from lessongrader.report.classroom import render_index
@@ -46,6 +48,45 @@ def test_hostile_text_neither_runs_nor_widens_a_phone_page(hostile, show):
         assert page.title() != "ran"
         assert page.locator("h1").is_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+BROKEN_WORDS = """() => {
+  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  const broken = [], range = document.createRange();
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    if (node.parentElement.closest(".code, svg")) continue;
+    for (const word of node.data.matchAll(/[A-Za-z]{2,}/g)) {
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      if (range.getClientRects().length > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
+
+
+def test_no_word_is_broken_on_a_phone(result, show):
+    first = result.exercises[0].model_copy(
+        update={"title": "Backpropagation", "score": 10.25, "max_score": 100}
+    )
+    page = show(render(result.model_copy(update={"exercises": (first,)})))
+    page.set_viewport_size({"width": 320, "height": 700})
+    assert page.evaluate(BROKEN_WORDS) == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_chart_text_stands_out_in_each_theme(result, show, scheme):
+    page = show(render(result))
+    page.emulate_media(color_scheme=scheme)
+
+    def brightness(selector, rule):
+        colour = page.eval_on_selector(selector, f"each => getComputedStyle(each).{rule}")
+        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
+
+    paper = brightness("body", "backgroundColor")
+    assert (paper < 64) == (scheme == "dark")
+    assert abs(brightness(".chart text:not(.label)", "fill") - paper) > 120
 
 
 def test_the_policy_stops_a_script_that_got_past_escaping(result, rows, browser):

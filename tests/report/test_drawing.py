@@ -94,3 +94,18 @@ def test_the_marker_is_on_the_band_just_when_the_value_is(measured, low, high, i
 def test_a_near_miss_is_not_rounded_onto_its_bound():
     miss = Measurement(label="accuracy", measured=0.859996, low=0.86, ok=False)
     assert reading(miss) == ("0.859996", "at least 0.86")
+
+
+def test_a_spike_of_the_reference_does_not_flatten_the_students_curve():
+    spiky = Range(label="r", x=range(5), low=(0.3,) * 5, high=(0.5, 0.5, 40, 0.5, 0.5))
+    frame, (area,), _ = drawing.plot(plot([0.7, 0.6, 0.5, 0.4, 0.4], ranges=(spiky,)))
+    assert frame.y.high < 1
+    assert min(map(float, re.findall(r",([\d.]+)", area.path))) == frame.y.span[1]
+
+
+def test_plots_of_the_same_quantities_share_their_axis():
+    low, high = plot([0.4, 0.5]), plot([0.1, 1.8])
+    other = plot([0, 99]).model_copy(update={"y_label": "z"})
+    charts = (low, high, other)
+    assert drawing.plot(low, charts)[0].y == drawing.plot(high, charts)[0].y
+    assert drawing.plot(low, charts)[0].y.high == 2

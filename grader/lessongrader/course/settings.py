@@ -47,12 +47,14 @@ class MistakeSpec(Value):
 
 
 class Claim(Value):
-    """Something that the lesson says, which the answer key sets beside what was measured."""
+    """Something that the lesson or the model answer says, to be set beside what was measured."""
 
     text: str
     figures: tuple[str, ...] = ()  # labels that the checks give to `figure`
     low: float | None = None  # the range that the claim gives each of them, if it gives one
     high: float | None = None
+    minus: str | None = None  # a figure to subtract from each of them first
+    by: Literal["lesson", "answer"] = "lesson"
 
 
 class ExerciseSettings(Value):

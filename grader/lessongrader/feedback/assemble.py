@@ -218,6 +218,7 @@ def _cells(submission: Submission, evidence: Evidence) -> list[ShownCell]:
             outputs=outputs[cell.number],
             file=cell.file,
             saved_order=cell.saved_order,
+            images=cell.images,
         )
         for cell in submission.cells
     ]

@@ -11,6 +11,7 @@ from typing import Any
 from lessongrader.errors import UngradableError
 from lessongrader.intake import quotas
 from lessongrader.intake.outline import outline
+from lessongrader.intake.pasted import take_images
 from lessongrader.intake.prose import passages
 from lessongrader.intake.sanitize import storable
 from lessongrader.intake.submission import Cell, Passage, Step, Submission
@@ -22,7 +23,6 @@ _OTHER_LANGUAGE = re.compile(
     re.IGNORECASE,
 )
 _FOREIGN_CELL = re.compile(r"\s*+%%(?!time|capture|prun)")
-_PASTED_IMAGE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*")
 
 
 def read_notebook(name: str, data: bytes) -> Submission:
@@ -116,11 +116,13 @@ def _cell(name: str, number: int, stored: object) -> Cell:
         raise UngradableError(f"{name} is damaged: cell {number} does not hold text.")
     # Raw and heading cells count as Markdown: answers get typed into them.
     is_code = stored.get("cell_type") == "code"
+    source, images = (source, {}) if is_code else take_images(source, stored.get("attachments"))
     return Cell(
         number=number,
         kind="code" if is_code else "markdown",
         source=storable(source),
         saved_order=_saved_order(stored),
+        images=images,
     )
 
 
@@ -153,7 +155,7 @@ def _ran_for_author(stored: list[dict[str, Any]]) -> list[bool]:
 
 def _prose(name: str, cell: Cell) -> list[Passage]:
     if cell.kind == "markdown":
-        text = _PASTED_IMAGE.sub("", cell.source).strip()
+        text = cell.source.strip()
         return [Passage(cell=cell.number, line=1, text=text, kind="markdown")] if text else []
     if _FOREIGN_CELL.match(cell.source):
         return []

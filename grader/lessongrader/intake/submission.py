@@ -13,6 +13,7 @@ class Cell(Value):
     kind: Literal["code", "markdown"]
     source: str
     saved_order: int | None = None  # the execution count stored in the notebook
+    images: dict[str, bytes] = {}  # pasted into it, by the address that its text gives them
     file: str = ""  # where several programs were joined: the one that it is from,
     number_in_file: int | None = None  # and its number there
 

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 from PIL import Image
@@ -10,7 +11,7 @@ from PIL import Image
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.scores import Score
 from lessongrader.judge.training import Training
-from lessongrader.result.charts import Confusion, Histogram, Misread, Plot, Range, Series
+from lessongrader.result.charts import Confusion, Guide, Histogram, Misread, Plot, Range, Series
 
 _MISREAD = 12
 
@@ -31,17 +32,48 @@ def curves(run: Training, title: str, bands: Bands, metric: str = "loss") -> Plo
                 ranges.append(
                     Range(label=f"reference, {label}", x=_epochs(low), low=low, high=high)
                 )
-    return Plot(title=title, x_label="epoch", y_label=metric, series=series, ranges=ranges)
+    return Plot(
+        title=title,
+        x_label="epoch",
+        y_label=metric,
+        series=series,
+        ranges=ranges,
+        guides=_best_epoch(run.curve("val_loss")),
+        note=_divergence(run.curve("loss")),
+    )
+
+
+def _best_epoch(losses: Sequence[float]) -> list[Guide]:
+    finite = [(loss, epoch) for epoch, loss in enumerate(losses, 1) if math.isfinite(loss)]
+    return [Guide(label=f"best epoch: {min(finite)[1]}", x=min(finite)[1])] if finite[1:] else []
+
+
+def _divergence(losses: Sequence[float]) -> str:
+    for epoch, loss in enumerate(losses, 1):
+        if not math.isfinite(loss):
+            value = "NaN (not a number)" if math.isnan(loss) else "infinite"
+            return f"The training loss became {value} in epoch {epoch}: training broke down there."
+    return ""
 
 
 def by_category(title: str, y_label: str, values: Mapping[str, Sequence[float]]) -> Plot:
-    """A point for each value, such as the accuracy of each seed under each architecture."""
+    """A point for each value, such as each seed's accuracy by architecture, and their means."""
     pairs = [(index, value) for index, group in enumerate(values.values()) for value in group]
     x, y = (tuple(pair[axis] for pair in pairs) for axis in (0, 1))
     points = Series(label="one run", x=x, y=y, style="points")
+    means = {index: fmean(group) for index, group in enumerate(values.values()) if group}
+    levels = Series(label="mean", x=tuple(means), y=tuple(means.values()), style="levels")
     return Plot(
-        title=title, x_label="", y_label=y_label, series=(points,), categories=tuple(values)
+        title=title, x_label="", y_label=y_label, series=(points, levels), categories=tuple(values)
     )
+
+
+def against_size(title: str, y_label: str, models: Mapping[str, tuple[int, float]]) -> Plot:
+    """A named point for each model, given as its number of parameters and its score."""
+    names = sorted(models, key=models.__getitem__)
+    x, y = (tuple(models[name][axis] for name in names) for axis in (0, 1))
+    yours = Series(label="your networks", x=x, y=y, names=names)
+    return Plot(title=title, x_label="parameters", y_label=y_label, series=(yours,), x_log=True)
 
 
 def confusion(score: Score, title: str) -> Confusion:
@@ -49,7 +81,8 @@ def confusion(score: Score, title: str) -> Confusion:
     truth, data = score.truth, score.data
     assert data
     images = data.x[score.ids] if data.is_images else None
-    return confusion_of(title, data.spec.classes, truth, score.probabilities, images)
+    chart = confusion_of(title, data.spec.classes, truth, score.probabilities, images)
+    return chart.model_copy(update={"note": _sample(score)})
 
 
 def confusion_of(
@@ -82,7 +115,20 @@ def confidence(score: Score, title: str) -> Histogram:
     top = score.probabilities.max(axis=1).clip(0, 1)
     groups = {"hits": top[score.hits], "misses": top[~score.hits]}
     counts = {name: np.histogram(values, edges)[0].tolist() for name, values in groups.items()}
-    return Histogram(title=title, x_label="top probability", edges=edges.tolist(), counts=counts)
+    return Histogram(
+        title=title,
+        x_label="top probability",
+        edges=edges.tolist(),
+        counts=counts,
+        note=_sample(score),
+    )
+
+
+def _sample(score: Score) -> str:
+    """Says so if a score rests on a part of the given test split."""
+    data, rows = score.data, len(score.ids)
+    whole = len(data.y) - data.test_start if data and data.test_start is not None else 0
+    return f"From a sample of {rows:,} of the {whole:,} test examples." if rows < whole else ""
 
 
 def _png(pixels: np.ndarray) -> bytes:

@@ -34,7 +34,28 @@ class Solution:
         return {k: v for each in self.result.exercises for k, v in each.figures.items()}
 
     def readings(self, claim: Claim) -> list[Reading]:
-        return [_reading(claim, label, self.figures.get(label)) for label in claim.figures]
+        figures = self.figures
+        base = figures.get(claim.minus) if claim.minus else 0
+        return [
+            _reading(
+                claim,
+                f"{label}, less {claim.minus}" if claim.minus else label,
+                None if base is None or label not in figures else figures[label] - base,
+            )
+            for label in claim.figures
+        ]
+
+    def claims_by(self, author: str) -> list[Claim]:
+        return [claim for claim in self.claims if claim.by == author]
+
+    @property
+    def contradicted(self) -> list[Claim]:
+        """What the model answer says, and this run does not bear out."""
+        return [
+            claim
+            for claim in self.claims_by("answer")
+            if any(r.value is None or r.side in ("below", "above") for r in self.readings(claim))
+        ]
 
 
 def _reading(claim: Claim, label: str, value: float | None) -> Reading:

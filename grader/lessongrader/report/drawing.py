@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from lessongrader.report import axis
 from lessongrader.report.axis import Axis, Tick
-from lessongrader.result.charts import Bars, Confusion, Histogram, Plot, Range, Series
+from lessongrader.result.charts import Bars, Chart, Confusion, Histogram, Plot, Range, Series
 from lessongrader.result.model import Measurement
 
 # A chart is as wide as a phone, so its labels are never scaled down by much.
@@ -37,12 +38,20 @@ class Frame(NamedTuple):
     x_ticks: list[tuple[float, list[str]]]  # each label as lines that fit between its neighbours
 
 
+class Caption(NamedTuple):
+    text: str
+    x: float
+    y: float
+    anchor: str  # "start" or "end"
+
+
 class Trace(NamedTuple):
     label: str
     style: int
     line: str
     markers: str
     key_marker: str
+    names: list[Caption]
 
 
 class Area(NamedTuple):
@@ -73,20 +82,23 @@ class Gauge(NamedTuple):
     marker: float | None
 
 
-def plot(chart: Plot) -> tuple[Frame, list[Area], list[Trace]]:
+def plot(chart: Plot, others: Iterable[Chart] = ()) -> tuple[Frame, list[Area], list[Trace]]:
+    """It shares its vertical axis with those of `others` that plot the same two quantities."""
     curves = [_runs(series, chart.x_log) for series in chart.series]
     outlines = [_outline(shaded, chart.x_log) for shaded in chart.ranges]
     points = [point for runs in (*curves, outlines) for run in runs for point in run]
     xs = [x for x, _ in points]
 
-    y = axis.linear([y for _, y in points], (_BOTTOM, _TOP))
+    labels = chart.x_label, chart.y_label
+    alike = (p for p in others if isinstance(p, Plot) and (p.x_label, p.y_label) == labels)
+    y = axis.linear([y for each in (chart, *alike) for y in _heights(each)], (_BOTTOM, _TOP))
     if chart.categories:
         x = axis.categorical(chart.categories, _beside(y))
     else:
         x = (axis.logarithmic if chart.x_log else axis.linear)(xs, _beside(y))
 
     def placed(run: Iterable[Point]) -> list[Point]:
-        return [(x.at(across), y.at(up)) for across, up in run]
+        return [(x.at(across), min(max(y.at(up), _TOP), _BOTTOM)) for across, up in run]
 
     areas = [
         Area(shaded.label, index % len(_MARKERS), _area(placed(outline), bool(chart.categories)))
@@ -98,6 +110,14 @@ def plot(chart: Plot) -> tuple[Frame, list[Area], list[Trace]]:
         for index, (series, runs) in enumerate(zip(chart.series, curves, strict=True))
     ]
     return _frame(x, y, chart.x_label, chart.y_label), areas, traces
+
+
+def guides(chart: Plot, frame: Frame) -> list[Caption]:
+    """Each stands at the top of its line."""
+    left, right = frame.x.span
+    drawn = (each for each in chart.guides if each.x > 0 or not chart.x_log)
+    placed = (_caption(each.label, frame.x.at(each.x), _TOP) for each in drawn)
+    return [each for each in placed if left <= each.x <= right]
 
 
 def histogram(chart: Histogram, unit: str = "count") -> tuple[Frame, list[Area]]:
@@ -156,6 +176,22 @@ def gauge(measurement: Measurement) -> Gauge:
     return Gauge(round((start + end - width) / 2, 1), round(width, 1), marker)
 
 
+def _heights(chart: Plot) -> list[float]:
+    """What the axis must cover. One spike of a shaded ribbon would flatten the curves."""
+    heights = [y for each in chart.series for run in _runs(each, chart.x_log) for _, y in run]
+    for shaded in (each for each in chart.ranges if each.low and each.high):
+        if chart.categories:
+            heights += [*shaded.low, *shaded.high]
+        else:
+            heights += [median_low(shaded.low), median_high(shaded.high)]
+    return heights
+
+
+def _caption(text: str, x: float, y: float) -> Caption:
+    """On the side of its point that has more room."""
+    return Caption(text, x, y, "end" if x > 0.6 * WIDTH else "start")
+
+
 def _beside(y: Axis) -> axis.Span:
     return 12 + round(_CHARACTER * max(len(label) for _, label in y.labels)), _RIGHT
 
@@ -199,6 +235,11 @@ def _area(outline: Sequence[Point], discrete: bool) -> str:
 def _trace(series: Series, style: int, runs: Sequence[Sequence[Point]], discrete: bool) -> Trace:
     joined = series.style == "line"
     marked = [point for run in runs for point in run]
+    if series.style == "levels":
+        return Trace(
+            series.label, style, "".join(f"M{x - 28:.1f} {y}h56" for x, y in marked), "", "", []
+        )
+    names = [_caption(name, *point) for name, point in zip(series.names, marked, strict=False)]
     if joined and len(marked) > _FEW:
         marked = [run[0] for run in runs if len(run) == 1]  # a line cannot show a lone point
     elif not joined and discrete:
@@ -209,6 +250,7 @@ def _trace(series: Series, style: int, runs: Sequence[Sequence[Point]], discrete
         line="".join(_polyline(run) for run in runs if len(run) > 1) if joined else "",
         markers="".join(f"M{x} {y}{_MARKERS[style]}" for x, y in marked),
         key_marker=_MARKERS[style] if marked else "",
+        names=names,
     )
 
 

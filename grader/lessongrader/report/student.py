@@ -1,12 +1,10 @@
 """The student's report."""
 
-from functools import cache
-
 from lessongrader.report import priority
 from lessongrader.report.listing import Listing
 from lessongrader.report.overrides import as_decided
 from lessongrader.report.page import render_page
-from lessongrader.report.prose import markdown
+from lessongrader.report.prose import Renderer
 from lessongrader.result.model import Result, ShownCell, Status
 
 
@@ -23,7 +21,7 @@ def render(result: Result) -> str:
         advice=priority.advice(result),
         problem_titles=priority.PROBLEM_TITLES,
         listing=Listing(result.cells),
-        markdown=cache(markdown),  # a passage appears under each answer, and in the listing
+        markdown=Renderer(result.cells),
     )
 
 
@@ -39,7 +37,7 @@ def warm() -> None:
             max_score=0,
             pending_points=0,
             cells=(
-                ShownCell(number=1, kind="markdown", source="# A *short* `note`"),
+                ShownCell(number=1, kind="markdown", source="# A *short* `note` on $x$"),
                 ShownCell(number=2, kind="code", source="print('warm', 1)"),
             ),
         )

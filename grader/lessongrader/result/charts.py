@@ -11,7 +11,8 @@ class Series(Value):
     label: str
     x: tuple[float, ...]
     y: tuple[float | None, ...]  # None is a gap, such as a loss that became NaN
-    style: Literal["line", "points"] = "line"
+    style: Literal["line", "points", "levels"] = "line"  # a level is a dash across a category
+    names: tuple[str, ...] = ()  # written beside the points
 
 
 class Range(Value):
@@ -23,7 +24,16 @@ class Range(Value):
     high: tuple[float, ...]
 
 
+class Guide(Value):
+    """A vertical line, such as the one at the best epoch."""
+
+    label: str
+    x: float
+
+
 class Plot(Value):
+    """An exercise's plots of the same two quantities share their vertical axis."""
+
     kind: Literal["plot"] = "plot"
     title: str
     x_label: str
@@ -32,6 +42,8 @@ class Plot(Value):
     ranges: tuple[Range, ...] = ()
     categories: tuple[str, ...] = ()  # names for x = 0, 1, 2 ..., in place of numbers
     x_log: bool = False
+    guides: tuple[Guide, ...] = ()
+    note: str = ""  # under the chart
 
 
 class Bars(Value):
@@ -39,6 +51,7 @@ class Bars(Value):
     title: str
     values: dict[str, float]
     unit: str = ""
+    note: str = ""
 
 
 class Histogram(Value):
@@ -47,6 +60,7 @@ class Histogram(Value):
     x_label: str
     edges: tuple[float, ...]
     counts: dict[str, tuple[int, ...]]  # by group; groups may differ greatly in size
+    note: str = ""
 
 
 class Misread(Value):
@@ -62,6 +76,7 @@ class Confusion(Value):
     classes: tuple[str, ...]
     counts: tuple[tuple[int, ...], ...]  # [true class][predicted class]
     misread: tuple[Misread, ...] = ()
+    note: str = ""
 
 
 Chart = Annotated[Plot | Bars | Histogram | Confusion, Field(discriminator="kind")]

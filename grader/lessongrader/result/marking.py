@@ -56,7 +56,7 @@ def targets(result: Result) -> dict[str, Target]:
 
     def of(answer: Answer, whole: str = "", parts: tuple[str, ...] = ()) -> Target:
         most = float(answer.max_points)
-        basis = _digest(most, [each.text.split() for each in _read(result, answer)])
+        basis = _digest(most, [_words(each) for each in _read(result, answer)])
         return Target(basis, most, _digest(most, cells) if result.cells else "", whole, parts)
 
     for each in result.exercises:
@@ -126,6 +126,11 @@ def marked(result: Result, marks: Mapping[str, Mark]) -> Result:
 def _read(result: Result, answer: Answer) -> tuple[Prose, ...]:
     """Where no answer was found, the marker is shown all the prose, and the mark is for that."""
     return answer.passages or result.prose
+
+
+def _words(passage: Prose) -> list[str]:
+    """Stored marks were given to text in which a pasted image had no address."""
+    return re.sub(r"pasted-image:\d+", "", passage.text).split()
 
 
 def _is_divided(target: Target, marks: Mapping[str, Mark]) -> bool:

@@ -134,6 +134,7 @@ class ShownCell(Value):
     outputs: tuple[Output, ...] = ()
     file: str = ""  # as in `Located`
     saved_order: int | None = None  # the `In [n]` with which the notebook was saved
+    images: dict[str, bytes] = {}  # pasted into it, by the address that its text gives them
 
 
 class Code(Value):
