@@ -70,7 +70,8 @@ COLAB = {
         frame["a"].fillna(2, inplace=True)
         assert frame.applymap(int)["a"].tolist() == [3, 2] and pd.Series({"k": 7})[0] == 7
         whole = pd.DataFrame({"n": [1, 2]})
-        whole.loc[0, "n"] = 0.5""",
+        whole.loc[0, "n"] = 0.5
+        whole.to_csv("../results/n.csv")""",
     "matplotlib": 'plt.cm.get_cmap("gray"); plt.boxplot([[1, 2]], labels=["a"]); plt.close()',
     "scikit-learn": """
         from sklearn.linear_model import LogisticRegression
@@ -106,6 +107,7 @@ KERAS_2 = {
         from tensorflow.keras.optimizers.legacy import SGD
         assert (Dense, SGD) == (keras.layers.Dense, keras.optimizers.SGD)
         assert preprocessing.Rescaling is tf.keras.layers.experimental.preprocessing.Rescaling
+        from keras.preprocessing.image import ImageDataGenerator
         x, y = np.eye(4), np_utils.to_categorical([0, 1, 0, 1])""",
     "star": """
         noise = 1
@@ -129,8 +131,16 @@ KERAS_2 = {
         model.compile("sgd", "categorical_crossentropy", ["accuracy"])
         run = model.fit_generator(((x, y) for _ in range(9)), 2, 3, verbose=0)
         assert len(run.history["accuracy"]) == 3 and int(model.optimizer.iterations) == 6""",
+    "workers": """
+        class Batches(keras.utils.PyDataset):
+            __len__, __getitem__ = lambda _: 2, lambda *_: (x, y)
+        model.evaluate(Batches(workers=2, use_multiprocessing=True), verbose=0)""",
+    "summaries": """
+        with tf.summary.create_file_writer("/tmp/lessongrader-habit/logs").as_default():
+            tf.summary.scalar("loss", 1.0, step=0)""",
     "native files": """
         model.save_weights("../models/a.weights.h5"); model.load_weights("../models/a.weights.h5")
+        import tensorflow.train
         checkpoint = tf.train.Checkpoint(step=tf.Variable(1))
         checkpoint.save("/content/drive/MyDrive/run/step")
         assert tf.train.latest_checkpoint("/content/drive/MyDrive/run")""",
@@ -148,6 +158,17 @@ PATHS = {
             assert sorted(os.listdir(f"{top}/digits")) == ["3", "4"], top
             assert [open(each).read() for each in glob.glob(f"{top}/digits/4/*")] == ["four"], top
         """,
+    "walking": """
+        os.makedirs("made/below")
+        for top in ("/kaggle/input", "/content/drive/MyDrive/hw"):
+            found = [folder for (folder, _, _), _ in zip(os.walk(top), range(99))]
+            assert len(found) < 99 and f"{top}/made/below" in found, top""",
+    "error": """
+        try:
+            open("/content/drive/MyDrive/none.csv")
+        except FileNotFoundError as error:
+            quoted = error.filename
+        assert quoted == "/content/drive/MyDrive/none.csv" """,
     "absent": """
         for path in ("/content/models", "/content/digits/7/a.txt", "out/digits", "train.csv"):
             assert not os.path.exists(path), path""",

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import MagicMock
 
-import matplotlib
 import wrapt
 
 from lessongrader.kernel.adapters.keras import aliases
@@ -82,7 +81,9 @@ def install(shell: Any, journal: Journal) -> None:
     _stand_in_for_colab()
     patching.add_module("kagglehub", dataset_download=_download, competition_download=_download)
     wrapt.register_post_import_hook(_without_widgets, "tqdm.notebook")
-    matplotlib.use = lambda *_, **__: None  # figures go to the report, whatever window is asked for
+    for module, calls in served.DO_NOTHING.items():
+        for call in calls:
+            patching.wrap(module, call, lambda *_, **__: None)
     wrapt.register_post_import_hook(_without_tensorboard, "keras")
     aliases.replace("utils", "plot_model", lambda *_, **__: None)  # needs Graphviz
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -101,6 +102,13 @@ def _add_names(advise: Advise, keras: ModuleType) -> None:
         advise("optimizer.lr", "optimizer.learning_rate")
         return optimizer.learning_rate
 
+    def image_member(name: str) -> Any:
+        if name != "ImageDataGenerator":
+            return _submodule("keras.preprocessing.image", name)
+        advise(f"keras.preprocessing.image.{name}", f"tf.keras.preprocessing.image.{name}")
+        return getattr(import_module("keras._tf_keras.keras.preprocessing.image"), name)
+
+    keras.preprocessing.image.__getattr__ = image_member
     for old, (new, parameters) in served.KERAS_METHODS.items():
         setattr(keras.Model, old, with_generator(old, new, parameters))
     optimizer = keras.optimizers.Optimizer

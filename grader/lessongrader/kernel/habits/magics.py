@@ -76,7 +76,9 @@ def install(shell: Any, journal: Journal, paths: Paths) -> None:
 
     def local(word: re.Match[str]) -> str:
         path = word[2] or word[3].replace("\\ ", " ")
-        return shlex.quote(paths.locate(path, Access.LOOK)) + "/" * path.endswith("/")
+        there = paths.locate(path, Access.LOOK)
+        here = paths.locate(path, Access.WRITE) if there == path else there
+        return shlex.quote(here) + "/" * path.endswith("/")
 
     def system(command: str) -> None:
         if _INSTALLS.search(command):

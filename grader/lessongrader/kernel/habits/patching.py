@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -12,10 +12,14 @@ import wrapt
 
 def wrap(module: str, path: str, wrapper: Callable[..., Any]) -> None:
     """A call of `module.path` becomes `wrapper(original, *args, **kwargs)`."""
+    *owners, name = path.split(".")
+    patched: list[object] = []
 
-    def patch(imported: ModuleType) -> None:
-        *owners, name = path.split(".")
+    def patch(owners: list[str], imported: ModuleType) -> None:
         owner = reduce(getattr, owners, imported)
+        if owner in patched:
+            return
+        patched.append(owner)
         original = getattr(owner, name)
 
         @wraps(original)
@@ -24,7 +28,9 @@ def wrap(module: str, path: str, wrapper: Callable[..., Any]) -> None:
 
         setattr(owner, name, call)
 
-    wrapt.register_post_import_hook(patch, module)
+    wrapt.register_post_import_hook(partial(patch, owners), module)
+    if owners:  # `import tensorflow.io` makes a second module, which takes the first one's place
+        wrapt.register_post_import_hook(partial(patch, owners[1:]), f"{module}.{owners[0]}")
 
 
 def add_module(name: str, /, **members: object) -> ModuleType:

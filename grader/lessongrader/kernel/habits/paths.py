@@ -80,10 +80,11 @@ class Paths:
             if foreign:  # the folder was there on the other computer
                 _make_folder(path.parent)
         elif not _exists(path):
-            path = self._elsewhere(path, foreign, access) or path
-        # An error then quotes the path that the student wrote.
-        unchanged = not foreign and path == Path(text).absolute()
-        return text if unchanged else str(path)
+            if found := self._elsewhere(path, foreign, access):
+                return str(found)
+            if not _exists(text):
+                return text  # so that the error quotes what the student wrote
+        return text if path == Path(text).absolute() else str(path)
 
     def enter(self, text: str) -> str:
         """For a change of folder. One that was not handed in is the working directory from now."""
@@ -120,6 +121,11 @@ class Paths:
         return None if _exists(text) else (self._work, parts, True)
 
     def _elsewhere(self, missing: Path, foreign: bool, access: Access) -> Path | None:
+        if foreign and access is not Access.LOOK:  # the hand-in's own folder may have had any name
+            below = missing.parts[len(self._work.parts) :]
+            for start in range(1, len(below)):
+                if _exists(path := self._work.joinpath(*below[start:])):
+                    return path
         parts = _folded(missing.parts)
         # Some sites flatten a hand-in's folders. But asking for a file must not bring it about.
         flattened = access is Access.READ and not _exists(missing.parent)

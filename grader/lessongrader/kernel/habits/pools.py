@@ -44,6 +44,10 @@ def _one_job(parallel: Any) -> None:
             parallel.BACKENDS[backend].effective_n_jobs = lambda *_, **__: 1
 
 
+def _only_threads(keras: Any) -> None:
+    keras.utils.PyDataset.use_multiprocessing = property(lambda _: False, lambda *_: None)
+
+
 def install() -> None:
     locks: Any = threading
     # Even a pool of threads asks its context for a queue, and that for semaphores.
@@ -56,3 +60,4 @@ def install() -> None:
     ):
         setattr(owner, name, value)
     wrapt.register_post_import_hook(_one_job, "joblib.parallel")
+    wrapt.register_post_import_hook(_only_threads, "keras")

@@ -87,6 +87,14 @@ KERAS_ARGUMENTS: dict[str, dict[str, str | None]] = {
     },
 }
 
+# Calls that do nothing, by module: there is no screen, and no TensorBoard.
+
+DO_NOTHING = {
+    "cv2": ("destroyAllWindows", "imshow", "waitKey"),
+    "matplotlib": ("use",),  # figures go to the report, whatever window is asked for
+    "tensorflow": ("summary.histogram", "summary.image", "summary.scalar", "summary.text"),
+}
+
 # Paths.
 
 # Each of these is the working directory.
@@ -98,6 +106,7 @@ WORK_FOLDERS = (
         for top in ("MyDrive", "My Drive")
     ),
     "/kaggle",
+    "/kaggle/input",
     "/kaggle/working",
 )
 
@@ -126,6 +135,7 @@ PATH_CALLS: dict[str, dict[str, dict[str, Access | None]]] = {
         "replace": {"src": Access.LOOK, "dst": Access.WRITE},
     },
     "numpy.lib._datasource": {"open": {"path": Access.READ}},  # under NumPy's text readers
+    "pandas.io.common": {"check_parent_directory": {"path": Access.WRITE}},
     # The rest open their files in native code.
     "cv2": {"imread": {"filename": Access.READ}, "imwrite": {"filename": Access.WRITE}},
     "keras": {"Model.export": {"self": None, "filepath": Access.WRITE}},
@@ -135,6 +145,7 @@ PATH_CALLS: dict[str, dict[str, dict[str, Access | None]]] = {
         "io.read_file": {"filename": Access.READ},
         "saved_model.load": {"export_dir": Access.READ},
         "saved_model.save": {"obj": None, "export_dir": Access.WRITE},
+        "summary.create_file_writer": {"logdir": Access.WRITE},
         "train.Checkpoint.save": {"self": None, "file_prefix": Access.WRITE},
         "train.CheckpointManager.__init__": {
             "self": None,
