@@ -25,7 +25,7 @@ def secret_half(number):
 def test_unseen(probe_unseen: dict) -> None:
     """It halves other numbers."""
     figure("secret figure", 86753.09)
-    advise("same-seed", "secret advice")
+    advise("secret-slip", "secret advice")
     found = probe_unseen.get("value")
     require(found == secret_half(8675309), f"halve(8675309), {SECRET_LABEL}, gave {found}.")
 
@@ -58,13 +58,14 @@ def probe_unseen(lab):
     return attempt(lab, SECRET_INPUTS[0])
 """
 _COURSE = {
-    "exercises/course.toml": '[lessons]\nwarm-up = ["halve"]\n',
+    "exercises/course.toml": 'packages = ["tqdm>=4"]\n[lessons]\nwarm-up = ["halve"]\n',
     "exercises/warm_up/lesson.md": "# Warming up\n",
     "exercises/warm_up/halve/task.md": "# Halving\n\n**Question (1 point).** Why?\n",
-    "exercises/warm_up/halve/exercise.toml": 'rubric = ["Says why."]\n',
+    "exercises/warm_up/halve/exercise.toml": 'rubric = ["Says why."]\n'
+    '[mistakes.secret-slip]\ntitle = "A slip"\nfix = "Mend it."\n',
     "exercises/warm_up/halve/checks.py": _CHECKS,
     "exercises/warm_up/halve/probes.py": _PROBES,
-    "reference/warm_up/halve.py": "def halve(secret_solution):\n    return secret_solution / 2\n",
+    "reference/warm_up/halve.py": "halve = lambda secret_solution: secret_solution / 2\nprint(42)",
 }
 _WITHOUT_LANDLOCK = """
 import errno, os, sys, pyseccomp

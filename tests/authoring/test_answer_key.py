@@ -4,7 +4,6 @@ import pytest
 
 from lessongrader.course.catalog import Course
 from lessongrader.course.settings import Claim
-from lessongrader.delivery import packing
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.report.answer_key import Solution, render
 from lessongrader.result.model import Answer, ExerciseResult, Status
@@ -47,13 +46,6 @@ def test_the_key_says_when_its_run_contradicts_the_model_answer(gap, is_contradi
     tie = Claim(text="They tie.", figures=("a",), minus="b", low=-0.05, high=0.05, by="answer")
     solution = Solution(result.model_copy(update={"exercises": (exercise,)}), "A tie.", [tie])
     assert ("does not bear out" in render("Title", [solution], 1)) == is_contradicted
-
-
-def test_a_bundle_for_students_holds_no_claims():
-    files = packing._sources(Course(), NEURON)
-    (settings,) = (content for path, content in files.items() if path.name == "exercise.toml")
-    assert NEURON.exercises[0].settings.claims
-    assert b"claims" not in settings and b"rubric" in settings
 
 
 @pytest.mark.slow

@@ -32,23 +32,22 @@ def assert_close(found, expected, atol=1e-6):
 
 
 @pytest.mark.parametrize(
-    ("probe", "formula", "by_keras"),
+    ("probe", "by_keras"),
     [
-        ("sigmoid", None, keras.ops.sigmoid),
-        ("tanh", None, keras.ops.tanh),
-        ("relu", None, keras.ops.relu),
-        ("leaky_relu", None, lambda z: keras.ops.leaky_relu(z, 0.01)),
+        ("sigmoid", keras.ops.sigmoid),
+        ("tanh", keras.ops.tanh),
+        ("relu", keras.ops.relu),
+        ("leaky_relu", lambda z: keras.ops.leaky_relu(z, 0.01)),
         (
             "prelu",
-            None,
             lambda z, a: keras.layers.PReLU(keras.initializers.Constant(a))(z[None])[0],
         ),
-        ("elu", None, keras.ops.elu),
-        ("softmax", "last_axis_softmax", keras.ops.softmax),
+        ("elu", keras.ops.elu),
+        ("softmax", keras.ops.softmax),
     ],
 )
-def test_activations_are_those_of_keras(probe, formula, by_keras):
-    for given, expected in cases("activations", probe, formula):
+def test_activations_are_those_of_keras(probe, by_keras):
+    for given, expected in cases("activations", probe):
         assert_close(by_keras(*given.values()), expected)
 
 

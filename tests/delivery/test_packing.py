@@ -1,5 +1,9 @@
 import io
+import os
 import re
+import subprocess
+import sys
+import tarfile
 from pathlib import PurePosixPath
 from textwrap import dedent
 from zipfile import ZipFile
@@ -9,12 +13,13 @@ import pytest
 from lessongrader.checks import check
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Course
-from lessongrader.delivery import packing, stripping
+from lessongrader.delivery import packing, pruning, workflows
 from lessongrader.errors import UsageError
 
 SECRETS = (
     *(b"8675309", b"secret_solution", b"secret_half", b"SECRET_INPUTS", b"SECRET_LABEL"),
     *(b"test_unseen", b"probe_unseen", b"Careless students", b"It halves other numbers"),
+    *(b"Says why", b"secret-slip"),
 )
 
 
@@ -50,6 +55,37 @@ def test_a_bundle_of_the_bundled_course_holds_its_assignment_alone(tmp_path):
     answer = course.exercises["duel"].reference.read_bytes().splitlines()[-2]
     assert answer not in b"".join(files.values())
     assert {"duel.ipynb", "churn.csv", "action.yml", "install.sh"} <= files.keys()
+    assert [name.rpartition("/")[2] for name in files if "_bundled/data" in name] == ["churn.csv"]
+    (settings,) = (text for name, text in files.items() if name.endswith("exercise.toml"))
+    assert course.exercises["duel"].settings.claims
+    assert b"claims" not in settings and b"rubric = []" in settings
+
+
+def test_classroom_50_gets_an_image_exercise_in_a_folder_that_its_runner_accepts(tmp_path):
+    student = packing.pack(Course(), Bundle(assignment="fashion-mnist"), tmp_path).student
+    (wheel,) = student.glob("*.whl")
+    entry = workflows.classroom50(str(student), tmp_path / "class/autograders/images")
+    assert sum(path.stat().st_size for path in entry.parent.iterdir()) < 10 * 2**20
+
+    # As its workflow publishes each folder, and with an installer that only shows what it finds.
+    site = tmp_path / "site/class/key1/autograders"
+    site.mkdir(parents=True)
+    with tarfile.open(site / "images-wheel.tar.gz", "w:gz", compresslevel=0) as archive:
+        archive.add(entry.parent.with_name("images-wheel"), "images-wheel")
+    entry.with_name("install.sh").write_text(f'cmp "$(dirname "$0")"/*.whl "{wheel}" && exit 7')
+    runner = {
+        "PAGES_BASE_URL": (tmp_path / "site").as_uri(),
+        "CLASSROOM": "class",
+        "SECRET": "key1",
+    }
+    done = subprocess.run([sys.executable, entry], env=os.environ | runner, capture_output=True)
+    assert b"exit status 7" in done.stderr
+
+
+def test_a_courses_further_packages_are_required_by_its_bundle(packed):
+    files = searchable(packed.student)
+    (metadata,) = (text for name, text in files.items() if name.endswith("METADATA"))
+    assert b"Requires-Dist: tqdm>=4\n" in metadata
 
 
 def test_packing_again_replaces_the_wheel_by_one_of_another_version(packed, tmp_path):
@@ -77,7 +113,7 @@ def test_an_open_check_cannot_wait_for_a_hidden_one():
         check(points=1, after=hidden)
 
 
-def test_stripping_follows_fixtures_imports_files_and_bands_but_not_like_names():
+def test_pruning_follows_fixtures_imports_and_files_but_not_like_names():
     files = {
         "lesson/conftest.py": """
             import pytest
@@ -100,13 +136,12 @@ def test_stripping_follows_fixtures_imports_files_and_bands_but_not_like_names()
                 return LIMIT
         """,
         "lesson/a/probes.py": "def probe_both(lab): return 2",
-        "lesson/a/exercise.toml": '[mistakes."in a mistake"]\n[mistakes.usual]',
         "lesson/a/table.json": '"in a file"',
-        "lesson/a/bands.json": '{"bands": {"in a band": {}, "open band": {}}}',
-        "lesson/b/checks.py": "LIMIT = 5  # as it was\ndef test_hidden(): return LIMIT",
+        "lesson/b/checks.py": "LIMIT = 5\ndef test_hidden(): return LIMIT",
     }
     given = {PurePosixPath(name): dedent(text).encode() for name, text in files.items()}
-    left = stripping.without(given, {(PurePosixPath("lesson/a/checks.py"), "test_hidden")})
+    a, b = (PurePosixPath(f"lesson/{name}/checks.py") for name in "ab")
+    left = pruning.needed(given, {(a, "test_open"), (b, "test_hidden")})
     text = b"".join(left.values()).decode()
     assert re.findall(r"in a \w+", text) == []
     for kept in (
@@ -114,8 +149,6 @@ def test_stripping_follows_fixtures_imports_files_and_bands_but_not_like_names()
         "import fair",
         "def common",
         "def probe_both",
-        "open band",
-        "usual",
-        "as it was",
+        "LIMIT = 5",
     ):
         assert kept in text

@@ -5,6 +5,7 @@ from lessongrader.report.listing import Listing
 from lessongrader.report.prose import markdown
 from lessongrader.report.student import render
 from lessongrader.report.text import plain
+from lessongrader.result.marking import Mark
 from lessongrader.result.model import Located, ShownCell, Status
 
 
@@ -36,10 +37,17 @@ def test_undecided_and_unverified_checks_are_explained(result, parse):
     assert "rests on the predictions of your own run" in text
 
 
-def test_the_answer_stands_with_its_question_rubric_and_figures(result, parse):
+def test_the_answer_stands_with_its_question_and_figures_but_no_rubric(result, parse):
     answer = parse(render(result)).text.split("Written answer 3 points, pending a mark")[1]
-    for part in ("Why is the accuracy lower", "share an outline", "look alike", "109,386"):
+    for part in ("Why is the accuracy lower", "share an outline", "109,386"):
         assert part in answer
+    assert "look alike" not in answer
+
+
+def test_the_rubric_is_shown_once_the_answer_is_marked(result, parse):
+    mark = Mark(points=1, basis="", given="2027-01-01T00:00:00Z")
+    marked = result.model_copy(update={"marks": {result.exercises[0].name: mark}})
+    assert "look alike" in parse(render(marked)).text
 
 
 def test_a_missing_score_is_never_a_zero(result, ungradable, parse):
@@ -100,6 +108,7 @@ def test_warming_loads_every_template_and_no_heavy_library(result):
     program = """
 import sys
 from lessongrader.report import student
+from lessongrader.result.marking import Mark
 from lessongrader.result.model import Result
 result = Result.model_validate_json(sys.stdin.read())
 student.warm()

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from lessongrader.checks import Calls, Plot, Series, as_numbers, check, draw, part, softmax
+from lessongrader.checks import Call, Calls, Plot, Series, as_numbers, blocked, check, draw, part
 
 CHART_POINTS = 33
 
@@ -29,8 +29,9 @@ def elu(z, alpha):
 relu, leaky_relu = partial(prelu, alpha=0), partial(prelu, alpha=0.01)
 
 
-def last_axis_softmax(z):
-    return softmax(z)
+def softmax(z):
+    powers = np.exp(z - z.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
 
 
 def mixed_up(z, shift_axis, keep, sum_axis):
@@ -44,6 +45,10 @@ def ordinary(calls: Calls) -> Calls:
 
 def extreme(calls: Calls) -> Calls:
     return calls.where(lambda call: np.abs(call.inputs["z"]).max() >= 100)
+
+
+def is_plain(call: Call) -> bool:
+    return call.inputs["z"].ndim == 1 and call.inputs.get("alpha", 1) == 1
 
 
 def chart(title: str, *functions: Calls) -> None:
@@ -111,14 +116,14 @@ def test_softmax(probe_softmax: Calls) -> None:
     """softmax is right, on a vector and on a batch."""
     calls = ordinary(probe_softmax)
     with part():
-        calls.where(lambda call: call.inputs["z"].ndim == 1).match(last_axis_softmax)
+        calls.where(lambda call: call.inputs["z"].ndim == 1).match(softmax)
     with part():
         wrong_axis = [
             partial(mixed_up, shift_axis=shift, keep=keep, sum_axis=axis)
             for shift, keep, axis in product((None, 0, -1), (True, False), (None, 0, -1))
         ]
         batches = calls.where(lambda call: call.inputs["z"].ndim == 2)
-        batches.match(last_axis_softmax, {"softmax-wrong-axis": wrong_axis})
+        batches.match(softmax, {"softmax-wrong-axis": wrong_axis})
 
 
 @check(
@@ -130,7 +135,7 @@ def test_extremes(
     probe_sigmoid: Calls, probe_tanh: Calls, probe_elu: Calls, probe_softmax: Calls
 ) -> None:
     """They stay finite and right at inputs of +-1000."""
-    formulas = (sigmoid, tanh, elu, last_axis_softmax)
+    formulas = (sigmoid, tanh, elu, softmax)
     for calls, formula in zip(
         (probe_sigmoid, probe_tanh, probe_elu, probe_softmax), formulas, strict=True
     ):
@@ -141,9 +146,9 @@ def test_extremes(
                     call.fail(f"returned {values.tolist()}", "overflow")
                 if call.error and call.error.startswith("OverflowError"):
                     call.fail("raised OverflowError", "overflow")
-            # A formula that is wrong anyway has been charged for that, and need only stay finite.
-            if ordinary(calls).agree(formula):
-                extreme(calls).match(formula)
-            else:
-                smallest = next(iter(extreme(calls)))
-                smallest.array(smallest.inputs["z"].shape)
+            # A slip in batches or with alpha has been charged, so the rest is judged without it.
+            plain = calls.where(is_plain)
+            is_right, is_nearly = ordinary(calls).agree(formula), ordinary(plain).agree(formula)
+            if not is_nearly:
+                blocked(f"{calls.function} must be right on ordinary inputs first.")
+            extreme(calls if is_right else plain).match(formula)

@@ -15,6 +15,8 @@ def arrays(rng):
     yield np.array([-1000.0, 1000.0])
     yield np.array([1000.0, 999.0, 0.0])
     yield np.array([[1000.0, 998.0], [-1000.0, -999.0]])
+    yield np.array([-1000.0, 1000.0, 1000.0, 0.0]) + rng.normal(0, 2, 4).round(2)
+    yield np.array([[1000.0], [-1000.0], [0.0]]) + rng.normal(0, 2, (3, 3)).round(2)
 
 
 def plain(rng):

@@ -13,8 +13,14 @@ def probe_gradient_norms(rng):
         weights = [np.array([[0.5]]), np.array([[3.0]])]
         yield {"x": np.array([2.0]), "weights": weights, "activation": activation}
         for widths in ((2, 3), (3, 3, 3), (4, 6, 5, 3), (16,) * 11):
-            weights = [rng.normal(0, np.sqrt(gain / a), (a, b)) for a, b in pairwise(widths)]
-            yield {"x": rng.normal(size=widths[0]), "weights": weights, "activation": activation}
+            weights = [
+                rng.normal(0, np.sqrt(gain / a), (a, b)).round(2) for a, b in pairwise(widths)
+            ]
+            yield {
+                "x": rng.normal(size=widths[0]).round(2),
+                "weights": weights,
+                "activation": activation,
+            }
 
 
 @calls("initial_weights")

@@ -1,10 +1,9 @@
 """The perceptron: a weighted sum, a threshold and three gates."""
 
-from itertools import product
-
 from lessongrader.checks import Call, Calls, as_numbers, check, part, remark
 
-GATES = {"and": lambda a, b: a & b, "or": lambda a, b: a | b, "nand": lambda a, b: 1 - (a & b)}
+CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
+TRUTH = {"and": (0, 0, 0, 1), "or": (0, 1, 1, 1), "nand": (1, 1, 1, 0)}
 
 
 def weighted_sum(x, w, b):
@@ -72,8 +71,8 @@ def test_gates(probe_gate: Calls) -> None:
             w, b = map(as_numbers, pair if isinstance(pair, list) and len(pair) == 2 else ("", ""))
             if w is None or b is None or w.shape != (2,) or b.size != 1:
                 call.fail(f"returned {str(value)[:200]}, not two weights and a bias as (w, b)")
-            for x in product((0, 1), repeat=2):
-                right = GATES[call.inputs["name"]](*x)
-                if perceptron(x, w, b.item()) != right:
+            fires = CORNERS @ w + b.item() >= 0
+            for x, right, fired in zip(CORNERS, TRUTH[call.inputs["name"]], fires, strict=True):
+                if fired != right:
                     call.fail(f"returned {value}, which gives {1 - right} for the inputs {x}")
     remark("All three truth tables hold.")

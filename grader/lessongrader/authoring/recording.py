@@ -1,5 +1,6 @@
 """A submission's evidence, for an author to look at or to try checks on."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -18,13 +19,21 @@ from lessongrader.run.scratch import scratch_folder
 
 def record(grader: Grader, path: Path, assignment: Assignment) -> tuple[Submission, Evidence]:
     """Runs it exactly as grading would, unless the cache has the run."""
-    hand_in = HandIn.of(path)
-    submission = read_hand_in(hand_in, assignment)
+    submission = read_hand_in(HandIn.of(path), assignment)
+    return submission, record_all(grader, [(path, assignment)])[0]
+
+
+def record_all(grader: Grader, work: Sequence[tuple[Path, Assignment]]) -> list[Evidence]:
+    """With one start of the libraries."""
+    recorded = []
     with scratch_folder() as out, grader.pool(lazy=True) as pool:
-        job = grader.job(hand_in, assignment, out).model_copy(update={"purpose": "record"})
-        if isinstance(reply := pool.grade(job), Failed):
-            raise LessongraderError(reply.cause)
-        return submission, read_evidence(out / folder.EVIDENCE)
+        for path, assignment in work:
+            job = grader.job(HandIn.of(path), assignment, out)
+            reply = pool.grade(job.model_copy(update={"purpose": "record"}))
+            if isinstance(reply, Failed):
+                raise LessongraderError(reply.cause)
+            recorded.append(read_evidence(out / folder.EVIDENCE))
+    return recorded
 
 
 def read_evidence(path: Path) -> Evidence:

@@ -61,6 +61,8 @@ def pack(
     packed = packing.pack(Course(course), bundle, out)
     hidden = f" and {counted(packed.hidden_checks, 'hidden check')}" * bool(packed.hidden_checks)
     typer.echo(f"For students:   {packed.student} (without references{hidden})")
+    for check in packed.withheld:
+        typer.echo(f"  {check} counts as hidden there: it cannot do without its formula.")
     typer.echo(f"For Gradescope: {packed.gradescope} (with everything: keep it private)")
     typer.echo(
         f"On Gradescope, set a time-out of {counted(gradescope_minutes, 'minute')} and at least "
@@ -98,7 +100,7 @@ def ci(
 @app.command(hidden=True)
 def autograde(occasion: Occasion, path: Path, out: o.Out = Path("feedback")) -> None:
     """What a bundle's scripts run. Its settings are the bundle's, and cannot be given here."""
-    from lessongrader.delivery import classroom50, gradescope, told, unattended
+    from lessongrader.delivery import classroom50, gradescope, lines, unattended
     from lessongrader.result.threshold import Threshold
 
     if occasion is Occasion.PUSH:
@@ -107,4 +109,4 @@ def autograde(occasion: Occasion, path: Path, out: o.Out = Path("feedback")) -> 
         conclude(result, path, out, Threshold.parse(bundle.min_score), out / "junit.xml")
     else:
         run = gradescope.run if occasion is Occasion.GRADESCOPE else classroom50.run
-        typer.echo(told.headline(run(path)))
+        typer.echo(lines.headline(run(path)))

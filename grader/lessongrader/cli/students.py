@@ -50,7 +50,7 @@ def check(
     from rich.console import Console
 
     from lessongrader.course.bundle import Bundle
-    from lessongrader.delivery.told import line
+    from lessongrader.delivery.lines import line
     from lessongrader.pipeline.grading import Options
     from lessongrader.report.terminal import print_result
     from lessongrader.selfcheck.terminal import results

@@ -1,7 +1,7 @@
 """Generated inputs for a student's function, which the kernel and the judge each make alike."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,32 @@ import numpy as np
 Arguments = Mapping[str, Any]
 Generate = Callable[[np.random.Generator], Iterable[Arguments]]
 
+# `pack` ends a bundle's probes.py with this line.
+PRACTICE = "PRACTICE_INPUTS = True"
+
 
 @dataclass(frozen=True)
 class Cases:
     function: str
     generate: Generate
+    practice: bool = False  # a bundle's inputs, which are not those of the instructor's run
 
     def inputs(self) -> list[Arguments]:
         """The same on every call, so that feedback stays put from one attempt to the next."""
-        return list(self.generate(np.random.default_rng(list(self.function.encode()))))
+        seed = f"{self.function}{' for practice' * self.practice}"
+        return list(self.generate(np.random.default_rng(list(seed.encode()))))
+
+
+def load_probes(source: str) -> dict[str, Any]:
+    """Runs the text of a probes.py, and returns its probes by name."""
+    module: dict[str, Any] = {}
+    exec(compile(source, "probes.py", "exec"), module)
+    practice = source.rstrip().endswith(PRACTICE)
+    return {
+        name: replace(probe, practice=practice) if isinstance(probe, Cases) else probe
+        for name, probe in module.items()
+        if name.startswith("probe_")
+    }
 
 
 def calls(function: str) -> Callable[[Generate], Cases]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lessongrader import atomic
-from lessongrader.delivery import github, told, unattended
+from lessongrader.delivery import github, lines, unattended
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.pipeline import folder
 from lessongrader.result.model import Outcome, Result, Status
@@ -50,7 +50,7 @@ def run(checkout: Path) -> Result:
 def render(result: Result, who: Mapping[str, str]) -> dict[str, Any]:
     def test(name: str, passed: bool, points: float, most: float, message: str) -> dict[str, Any]:
         scores = {"score": round(points * _SCALE), "max-score": round(most * _SCALE)}
-        return {"test-name": told.line(name), "passed": passed, **scores, "message": message}
+        return {"test-name": lines.line(name), "passed": passed, **scores, "message": message}
 
     tests = [
         test(
@@ -58,13 +58,13 @@ def render(result: Result, who: Mapping[str, str]) -> dict[str, Any]:
             check.outcome is Outcome.PASSED,
             check.points,
             check.max_points,
-            told.finding(check, result),
+            lines.finding(check, result),
         )
         for check in result.checks
     ]
     if result.score is None:
-        cause = told.finding(result.errors[0], result)
-        tests = [test(told.headline(result), False, 0, result.max_score, cause)]
+        cause = lines.finding(result.errors[0], result)
+        tests = [test(lines.headline(result), False, 0, result.max_score, cause)]
     return {
         "schema": "classroom50/result/v1",
         **who,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from lessongrader.delivery import told
+from lessongrader.delivery import lines
 from lessongrader.delivery.positions import Positions
 from lessongrader.report import priority
 from lessongrader.report.wording import OUTCOMES, counted, number
@@ -46,26 +46,26 @@ def _quoted(text: str) -> str:
 
 def summary(result: Result) -> str:
     """One block of HTML with no blank line, so that nothing inside it is read as Markdown."""
-    lines = [f"<h2>{escape(told.line(told.headline(result)))}</h2>"]
+    html = [f"<h2>{escape(lines.line(lines.headline(result)))}</h2>"]
     if result.pending_points:
         points = counted(result.pending_points, "point")
-        lines.append(f"<p>Written answers, awaiting a mark: {points}.</p>")
+        html.append(f"<p>Written answers, awaiting a mark: {points}.</p>")
     if fix := priority.first_fix(result):
         lead = "Cause" if result.score is None else "Fix first"
-        lines.append(f"<p><b>{lead}:</b> {_quoted(told.finding(fix.cause, result))}</p>")
-    lines += [f"<p>{_quoted(told.line(note))}</p>" for note in result.notes[:20]]
+        html.append(f"<p><b>{lead}:</b> {_quoted(lines.finding(fix.cause, result))}</p>")
+    html += [f"<p>{_quoted(lines.line(note))}</p>" for note in result.notes[:20]]
     for exercise in result.exercises:
-        lines += [f"<h3>{escape(told.line(exercise.title))}</h3>", "<table>"]
+        html += [f"<h3>{escape(lines.line(exercise.title))}</h3>", "<table>"]
         for check in (check for check in result.checks if check.exercise == exercise.name):
             symbol, words = OUTCOMES[check.outcome]
-            detail = f"<br>{_quoted(told.finding(check, result))}"
-            lines.append(
-                f"<tr><td>{symbol} {words}</td><td>{escape(told.line(check.title))}"
+            detail = f"<br>{_quoted(lines.finding(check, result))}"
+            html.append(
+                f"<tr><td>{symbol} {words}</td><td>{escape(lines.line(check.title))}"
                 f"{'' if check.outcome is Outcome.PASSED else detail}</td>"
                 f"<td>{number(check.points)}&nbsp;/&nbsp;{number(check.max_points)}</td></tr>"
             )
-        lines.append("</table>")
-    return "\n".join([*lines, "\n"])
+        html.append("</table>")
+    return "\n".join([*html, "\n"])
 
 
 def annotations(result: Result, path: Path, workspace: Path) -> Iterator[str]:
@@ -73,19 +73,19 @@ def annotations(result: Result, path: Path, workspace: Path) -> Iterator[str]:
     lost = [c for c in result.checks if c.outcome in (Outcome.FAILED, Outcome.PARTIAL)]
     lost.sort(key=lambda check: check.points - check.max_points)
     kinds: dict[str, list[tuple[Located, str, str]]] = {
-        "error": [(check, check.title, told.finding(check, result)) for check in lost],
+        "error": [(check, check.title, lines.finding(check, result)) for check in lost],
         "warning": [
-            (problem, priority.PROBLEM_TITLES[problem.kind], told.finding(problem, result))
+            (problem, priority.PROBLEM_TITLES[problem.kind], lines.finding(problem, result))
             for problem in result.errors
         ],
         "notice": [
-            (advice, advice.title, told.line(f"{advice.message} {advice.fix}"))
+            (advice, advice.title, lines.line(f"{advice.message} {advice.fix}"))
             for advice in priority.advice(result)
         ],
     }
     for kind, findings in kinds.items():
         for located, title, message in findings[:_MOST_ANNOTATIONS]:
-            properties = {"title": told.line(title)}
+            properties = {"title": lines.line(title)}
             if (at := positions.of(located)) and at[0].resolve().is_relative_to(workspace):
                 file = at[0].resolve().relative_to(workspace).as_posix()
                 properties |= {"file": file, "line": str(at[1])}

@@ -8,7 +8,7 @@ from typing import Any
 
 from lessongrader import atomic
 from lessongrader.course.bundle import Bundle
-from lessongrader.delivery import told, unattended
+from lessongrader.delivery import lines, unattended
 from lessongrader.report import priority
 from lessongrader.report.wording import counted
 from lessongrader.result.model import CheckResult, Outcome, Result
@@ -51,17 +51,17 @@ def _overview(result: Result) -> list[str]:
     """Always visible, so it tells neither the total nor how a hidden check went."""
     if result.score is None:
         return [
-            f"{told.headline(result)}. The 0 that is shown is not a mark.",
-            *(told.finding(problem, result) for problem in result.errors),
+            f"{lines.headline(result)}. The 0 that is shown is not a mark.",
+            *(lines.finding(problem, result) for problem in result.errors),
         ]
     shown = result.model_copy(update={"checks": [c for c in result.checks if not c.hidden]})
     fix = priority.first_fix(shown)
     written = counted(result.pending_points, "point")
     return [
-        *([f"Fix first. {told.finding(fix.cause, result)}"] if fix else []),
-        *(told.finding(e, result) for e in result.errors if not (fix and fix.cause is e)),
-        *(told.line(f"Advice. {each.message} {each.fix}") for each in priority.advice(shown)),
-        *map(told.line, result.notes),
+        *([f"Fix first. {lines.finding(fix.cause, result)}"] if fix else []),
+        *(lines.finding(e, result) for e in result.errors if not (fix and fix.cause is e)),
+        *(lines.line(f"Advice. {each.message} {each.fix}") for each in priority.advice(shown)),
+        *map(lines.line, result.notes),
         *([f"Written answers ({written}) are marked by hand."] if result.pending_points else []),
     ]
 
@@ -69,14 +69,14 @@ def _overview(result: Result) -> list[str]:
 def _test(check: CheckResult, number: int, result: Result, bundle: Bundle) -> dict[str, Any]:
     undecided = check.outcome is Outcome.UNDECIDED
     return {
-        "name": told.line(
+        "name": lines.line(
             f"{'Awaits the instructor. ' * undecided}{check.exercise}: {check.title}"
         ),
         "number": str(number),
         "score": check.points,
         "max_score": check.max_points,
         "status": "passed" if check.outcome is Outcome.PASSED else "failed",
-        "output": told.finding(check, result),
+        "output": lines.finding(check, result),
         "output_format": "text",
         "visibility": bundle.reveal if check.hidden else "visible",
     }

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from lessongrader.delivery import told
+from lessongrader.delivery import lines
 from lessongrader.result.model import Outcome, Result
 
 _TAGS = {
@@ -18,16 +18,16 @@ _NOT_XML = re.compile("[\ufffe\uffff]")
 
 def render(result: Result) -> str:
     suites = Element("testsuites")
-    suite = SubElement(suites, "testsuite", name=told.line(told.headline(result)))
+    suite = SubElement(suites, "testsuite", name=lines.line(lines.headline(result)))
     for check in result.checks:
-        case = SubElement(suite, "testcase", classname=check.exercise, name=told.line(check.title))
+        case = SubElement(suite, "testcase", classname=check.exercise, name=lines.line(check.title))
         if tag := _TAGS.get(check.outcome):
-            detail = SubElement(case, tag, message=told.line(check.message))
+            detail = SubElement(case, tag, message=lines.line(check.message))
             points = f"{check.points:g} of {check.max_points:g} points."
-            detail.text = f"{points} {told.finding(check, result)}"
+            detail.text = f"{points} {lines.finding(check, result)}"
     if result.score is None:
         case = SubElement(suite, "testcase", classname=result.assignment, name="It can be graded.")
-        SubElement(case, "error", message=told.line(result.errors[0].message))
+        SubElement(case, "error", message=lines.line(result.errors[0].message))
     counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     for name, tag in counted.items():
         suite.set(name, str(len(list(suite.iter(tag)))))

@@ -4,7 +4,7 @@ import hashlib
 import io
 import re
 from base64 import urlsafe_b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -38,12 +38,14 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def build(label: str, course: Mapping[PurePosixPath, bytes]) -> tuple[str, bytes]:
+def build(
+    label: str, course: Mapping[PurePosixPath, bytes], packages: Sequence[str]
+) -> tuple[str, bytes]:
     """Its name and content. The version follows the content, so that pip replaces an older one."""
     content = {**dict(files_under(bundled.TEMPLATES, bundled.ROOT)), **course}
     files = {str(path): data for path, data in files_under(_PACKAGE, _PACKAGE.parent)}
     files |= {f"{_NAME}/_bundled/{path}": data for path, data in content.items()}
-    requirements = _requirements()
+    requirements = [*_requirements(), *packages]
     digest = hashlib.sha256("\n".join([_record(files), *requirements]).encode()).hexdigest()[:8]
     installed = distribution(_NAME)
     words = ".".join(re.findall(r"[a-z][a-z0-9]*", label.lower()) or ["bundle"])

@@ -4,10 +4,13 @@ import os
 import re
 from pathlib import Path
 
+from lessongrader import atomic
 from lessongrader.delivery import packing, scripts, wheel
 from lessongrader.errors import UsageError
 
 _ACTION = re.compile(r"[\w.-]+/[\w./-]+@[\w./-]+")
+_LARGEST_FETCHED = 9 << 20  # Classroom 50's runner refuses a folder above 10 MiB
+_LARGEST_IN_GIT = 100 << 20
 
 
 def github(bundle: str, out: Path) -> Path:
@@ -26,12 +29,26 @@ def gitlab(bundle: str, out: Path) -> Path:
 
 
 def classroom50(bundle: str, out: Path) -> Path:
-    """Its runner brings along whatever lies beside the entry point, so the bundle goes there."""
-    files = [*Path(bundle).glob(wheel.PATTERN), *Path(bundle).glob("install.sh")]
-    if len(files) != 2 or not Path(bundle, "action.yml").exists():
+    """Its runner brings along whatever lies beside the entry point, so the bundle goes there.
+
+    A wheel that is too large for that goes in a folder of its own, which Classroom 50 publishes
+    like any other, and which the entry point fetches.
+    """
+    wheels, script = list(Path(bundle).glob(wheel.PATTERN)), Path(bundle, "install.sh")
+    if len(wheels) != 1 or not (script.exists() and Path(bundle, "action.yml").exists()):
         raise UsageError(f"--bundle takes the folder `student` that `pack` wrote, not {bundle!r}.")
+    size = wheels[0].stat().st_size
+    if size > _LARGEST_IN_GIT:
+        raise UsageError(
+            f"{wheels[0].name} has {size / 2**20:.0f} MiB, and GitHub takes no file above "
+            f"{_LARGEST_IN_GIT >> 20} MiB. Give the assignment a smaller data set."
+        )
     entry = _create(out / "autograder.py", scripts.render("autograder.py.in"))
-    packing.place(out, {file.name: file.read_bytes() for file in files})
+    beside = out.resolve().with_name(f"{out.resolve().name}-wheel")
+    home, other = (out, beside) if size <= _LARGEST_FETCHED else (beside, out)
+    packing.place(other, {})
+    packing.place(home, {wheels[0].name: wheels[0].read_bytes()})
+    atomic.write(out / script.name, script.read_bytes())
     return entry
 
 

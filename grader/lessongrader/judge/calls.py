@@ -1,6 +1,7 @@
 """What a student's function did on generated inputs, held against the right answer."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NoReturn
@@ -9,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from lessongrader.course.cases import Arguments, Cases
+from lessongrader.course.cases import Arguments, Cases, load_probes
 from lessongrader.evidence.records import Site, Tried
 from lessongrader.judge import verdict
 from lessongrader.judge.differences import Tolerance, malformed, written
+from lessongrader.judge.expected import ON_COMPARISON, Formula, NotStored
 from lessongrader.judge.findings import Finding
 
-Formula = Callable[..., Any]
+_load = cache(load_probes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,16 +28,22 @@ class Call:
     inputs: Arguments
     value: Any
     error: str | None
+    stuck_on: Arguments | None = None  # this call was never made, as that one did not return
 
     def __str__(self) -> str:
-        arguments = ", ".join(f"{name}={written(value)}" for name, value in self.inputs.items())
+        inputs = self.stuck_on or self.inputs
+        arguments = ", ".join(f"{name}={written(v, exactly=True)}" for name, v in inputs.items())
         return f"{self.function}({arguments})"
 
     def fail(self, problem: str, mistake: str | None = None) -> NoReturn:
         """`problem` completes a sentence that starts with the call."""
+        message = f"{self} {problem}."
+        # With a list in its place the call may well work, and the student would be puzzled.
+        if self.error and any(isinstance(leaf, np.ndarray) for leaf in _leaves(self.inputs)):
+            message += " The numbers in brackets were passed as NumPy arrays."
         if mistake:
-            verdict.charge(mistake, f"{self} {problem}.")
-        verdict.fail(f"{self} {problem}.")
+            verdict.charge(mistake, message)
+        verdict.fail(message)
 
     def returned(self) -> Any:
         """The value; the check fails if the call raised an exception."""
@@ -71,12 +79,15 @@ class Calls:
         if tried.outcomes is None:
             return cls(cases.function, None, None)
         inputs = cases.inputs()
-        if len(inputs) != len(tried.outcomes):
+        last = tried.outcomes[-1].error if tried.outcomes else None
+        untried = inputs[len(tried.outcomes) :]
+        if len(inputs) < len(tried.outcomes) or (untried and not last):
             verdict.undecided("What came back from trying your functions is incomplete.")
         made = [
             Call(cases.function, given, outcome.value, outcome.error)
-            for given, outcome in zip(inputs, tried.outcomes, strict=True)
+            for given, outcome in zip(inputs, tried.outcomes, strict=False)
         ]
+        made += [Call(cases.function, given, None, last, made[-1].inputs) for given in untried]
         return cls(cases.function, tried.site, sorted(made, key=lambda call: _size(call.inputs)))
 
     def __iter__(self) -> Iterator[Call]:
@@ -98,6 +109,8 @@ class Calls:
 
     def agree(self, formula: Formula) -> bool:
         """Whether `match` would pass."""
+        if observe := ON_COMPARISON.get():
+            observe([call.inputs for call in self], [formula], False)
         return _Comparison().explains(formula, self)
 
     def match(
@@ -119,25 +132,31 @@ class Calls:
         comparison, calls = _Comparison(only, atol, rtol), list(self)
         if not calls:
             raise LookupError(f"no call of {self.function} is left to compare")
-        wrong = []
-        for call in calls:
-            expected = formula(**call.inputs)
-            if not all(np.isfinite(leaf).all() for leaf in _leaves(expected)):
-                raise ValueError(f"the expected value of {call} is not finite")
-            if problem := comparison.problem(call, expected):
-                wrong.append((call, problem))
-        if not wrong:
-            verdict.remark(f"{self.function} is right on {len(calls)} inputs.")
-            return
-        causes = (
-            name
+        mistaken = [
+            (name, each)
             for name, formulas in (typical or {}).items()
             for each in ([formulas] if callable(formulas) else formulas)
-            if comparison.explains(each, self)
-        )
+        ]
+        if observe := ON_COMPARISON.get():
+            observe([call.inputs for call in calls], [formula, *(f for _, f in mistaken)], True)
+        problems = []
+        for call in calls:
+            with suppress(NotStored):  # a bundle may lack the value for one input
+                expected = formula(**call.inputs)
+                if not all(np.isfinite(leaf).all() for leaf in _leaves(expected)):
+                    raise ValueError(f"the expected value of {call} is not finite")
+                problems.append((call, comparison.problem(call, expected)))
+        if not problems:
+            raise NotStored
+        wrong = [(call, problem) for call, problem in problems if problem]
+        if not wrong:
+            verdict.remark(f"{self.function} is right on {len(problems)} inputs.")
+            return
+        causes = (name for name, each in mistaken if comparison.explains(each, self))
         call, problem = wrong[0]
-        count = f". It is wrong on {len(wrong)} of {len(calls)} inputs; this is the smallest"
-        call.fail(problem + count * (len(wrong) > 1), next(causes, None))
+        count = f". It is wrong on {len(wrong)} of {len(problems)} inputs; this is the smallest"
+        is_counted = len(wrong) > 1 and not any(each.stuck_on for each, _ in wrong)
+        call.fail(problem + count * is_counted, next(causes, None))
 
 
 @dataclass(frozen=True)
@@ -153,7 +172,13 @@ class _Definition:
 
 class _Comparison(Tolerance):
     def explains(self, formula: Formula, calls: Calls) -> bool:
-        return all(self._reproduces(formula, call) for call in calls)
+        compared = False
+        for call in calls:
+            with suppress(NotStored):
+                if not self._reproduces(formula, call):
+                    return False
+                compared = True
+        return compared or not calls.made
 
     def _reproduces(self, formula: Formula, call: Call) -> bool:
         try:
@@ -167,13 +192,6 @@ class _Comparison(Tolerance):
             return f"raised {call.error.rstrip('.')}"
         found = self.difference(call.value, expected)
         return found and f"returned {found}"
-
-
-@cache
-def _load(source: str) -> dict[str, Any]:
-    module: dict[str, Any] = {}
-    exec(compile(source, "probes.py", "exec"), module)
-    return module
 
 
 def _leaves(value: Any) -> Iterator[Any]:

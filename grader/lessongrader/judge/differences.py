@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lessongrader.judge.compare import as_numbers
 
 _LONGEST = 240  # characters of one value in a message
+_MOST_ITEMS, _MOST_EXACT = 16, 40  # entries of a result, and of an input, that are shown in full
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,21 @@ def malformed(value: Any, shape: tuple[int, ...]) -> str | None:
     return None if np.isfinite(numbers).all() else f"{written(numbers)}, which is not finite"
 
 
-def written(value: Any) -> str:
+def written(value: Any, exactly: bool = False) -> str:
+    """`exactly` is for an input: rounded or cut short, it might be one that does not fail."""
+
+    def number(real: float) -> str:
+        return repr(float(real)).removesuffix(".0") if exactly else f"{real:.6g}"
+
+    most = _MOST_EXACT if exactly else _MOST_ITEMS
     if isinstance(value, np.ndarray | np.generic):
-        formats: Any = {"float_kind": lambda number: f"{number:.6g}"}
+        formats: Any = {"float_kind": number}
         text = np.array2string(
-            np.asarray(value), separator=", ", threshold=16, edgeitems=2, formatter=formats
+            np.asarray(value), separator=", ", threshold=most, edgeitems=2, formatter=formats
         )
     elif isinstance(value, list):
-        text = f"[{', '.join(map(written, value[:16]))}{', ...' * (len(value) > 16)}]"
+        items = [written(item, exactly) for item in value[:most]]
+        text = f"[{', '.join(items)}{', ...' * (len(value) > most)}]"
     else:
-        text = f"{value:.6g}" if isinstance(value, float) else repr(value)
-    return textwrap.shorten(text, _LONGEST, placeholder=" ...")
+        text = number(value) if isinstance(value, float) else repr(value)
+    return textwrap.shorten(text, _LONGEST * most // _MOST_ITEMS, placeholder=" ...")

@@ -17,14 +17,13 @@ from unittest.mock import patch
 import numpy as np
 from pydantic import JsonValue
 
-from lessongrader.course.cases import Cases
+from lessongrader.course.cases import Cases, load_probes
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Probe, Returned, Tried
 
 if TYPE_CHECKING:  # the judge loads probes too, for their inputs, and must stay light
     from lessongrader.kernel.recorder.journal import Journal, Trained
 
-_PREFIX = "probe_"
 _DEEPEST = 12
 _MOST_ITEMS = 20_000
 _MOST_YIELDED = 1000  # a generator may be endless
@@ -97,14 +96,15 @@ def _time_limit() -> Iterator[None]:
 def _tried(cases: Cases, lab: Lab, journal: Journal) -> Tried:
     if not (function := lab.function(cases.function)):
         return Tried()
-    inputs, outcomes = cases.inputs(), []
+    outcomes = []
     try:
-        for arguments in inputs:
+        for arguments in cases.inputs():
             with _time_limit():
                 outcomes.append(Returned.model_validate(lab.call(function, *arguments.values())))
     except _TooSlow:
-        late = Returned(error=f"TimeoutError: a call had not returned after {_CALL_SECONDS} s")
-        outcomes += [late] * (len(inputs) - len(outcomes))
+        outcomes.append(
+            Returned(error=f"TimeoutError: it had not returned after {_CALL_SECONDS} s")
+        )
     return Tried(site=journal.definition(function), outcomes=outcomes)
 
 
@@ -133,7 +133,6 @@ def plain(value: Any, depth: int = 0) -> JsonValue:
 def run(exercise: str, source: str, namespace: Mapping[str, Any], journal: Journal) -> None:
     from matplotlib import pyplot
 
-    module: dict[str, Any] = {}
     lab = Lab(namespace, journal)
     with (
         journal.inside(),
@@ -142,10 +141,9 @@ def run(exercise: str, source: str, namespace: Mapping[str, Any], journal: Journ
         contextlib.redirect_stderr(io.StringIO()),
         patch.object(pyplot, "show", lambda *_, **__: pyplot.close("all")),
     ):
-        exec(compile(source, "probes.py", "exec"), module)
-        for name in [name for name in module if name.startswith(_PREFIX)]:
+        for name, probe in load_probes(source).items():
             try:
-                if isinstance(probe := module[name], Cases):
+                if isinstance(probe, Cases):
                     value = _tried(probe, lab, journal).model_dump(mode="json")
                     record = Probe(exercise=exercise, name=name, value=value)
                 else:

@@ -34,7 +34,7 @@ runs:
         echo "key=$(echo lessongrader-*.whl)-$RUNNER_ARCH-${ImageOS:-}" >> "$GITHUB_OUTPUT"
     - name: Restore the installation
       id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/lessongrader
         key: ${{ steps.bundle.outputs.key }}
@@ -44,7 +44,7 @@ runs:
     # Saved now: the usual cache step saves nothing when the job fails, as early pushes do.
     - name: Save the installation
       if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/lessongrader
         key: ${{ steps.bundle.outputs.key }}
@@ -57,7 +57,7 @@ runs:
         "$RUNNER_TEMP/lessongrader/venv/bin/lessongrader" autograde push --out "$RUNNER_TEMP/feedback" -- "$WORK"
     - name: Upload the report
       if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: feedback
         path: ${{ runner.temp }}/feedback

@@ -1,0 +1,187 @@
+"""Makes the course that students get: what is on an allow list, with values for formulas."""
+
+import ast
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+import tomlkit
+
+from lessongrader.course.bundle import Bundle
+from lessongrader.course.cases import PRACTICE, Cases, load_probes
+from lessongrader.course.catalog import Assignment, Course, Exercise
+from lessongrader.delivery import formulas, pruning, trial_course
+from lessongrader.delivery.pruning import CheckId, Files
+from lessongrader.delivery.tracing import Trace, arguments_key
+from lessongrader.errors import UsageError
+from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.records import Probe
+from lessongrader.judge.plugin import Verdict
+from lessongrader.result.model import Outcome
+
+_TEXTS = {"lesson.md", "task.md", "starter.py"}
+_SETTINGS = {"exercise.toml", "bands.json"}
+_INSTRUCTORS_KEYS = ("claims", "variants")  # and the rubric
+_NUDGE = 1 + 2e-6  # shows in single precision, and lies within any check's tolerance
+
+
+@dataclass(frozen=True)
+class StudentsCourse:
+    files: Files
+    checks: dict[CheckId, Verdict]  # all of the instructor's, judged on an empty run
+    shipped: set[CheckId]
+
+    @property
+    def withheld(self) -> list[Verdict]:
+        """Open checks that cannot do without a formula."""
+        return [v for at, v in self.checks.items() if at not in self.shipped and not v.check.hidden]
+
+
+def for_students(
+    course: Course, assignment: Assignment, bundle: Bundle, sources: Files, data: Files
+) -> StudentsCourse:
+    """`sources` holds the exercises' folders, and `data` the course's settings and data sets."""
+    nothing = {each.name: Evidence() for each in assignment.exercises}
+    checks = trial_course.verdicts(course, nothing)
+    for bug in (each for each in checks.values() if each.outcome is Outcome.ERROR):
+        raise UsageError(f"{bug.name}: {bug.message}")
+    shipped = {at for at, verdict in checks.items() if not verdict.check.hidden}
+    _require_one_each(course, assignment, shipped, "is hidden")
+    code = {f: text for f, text in sources.items() if f.name not in _TEXTS | _SETTINGS}
+
+    def whole(code: Files) -> dict[PurePosixPath, bytes]:
+        """Adds the texts, settings and data, and gives the probes their practice inputs."""
+        probes = {f: text + PRACTICE.encode() for f, text in code.items() if f.name == "probes.py"}
+        return {**code, **probes, **_described(sources, code), **data}
+
+    open_code = pruning.needed(code, shipped)
+    probed = [
+        exercise
+        for exercise in assignment.exercises
+        if trial_course.relative(course, exercise.folder / "probes.py") in open_code
+    ]
+    with trial_course.written(whole(formulas.watched(open_code))) as watched:
+        exact = trial_course.run_references(watched, probed, bundle)
+        runs = exact, {name: _nudged(evidence) for name, evidence in exact.items()}
+        traces, due = [], []
+        for evidence in runs:
+            traces.append(Trace(_inputs(probed)))
+            with traces[-1].active():
+                due.append(trial_course.verdicts(watched, evidence))
+        practice = _inputs([watched.exercises[name] for name in exact])
+    for short in (each for each in due[0].values() if each.outcome is not Outcome.PASSED):
+        raise UsageError(
+            f"The reference of {short.exercise.name} must pass {short.name}, so that `pack` can "
+            f"tell what that check expects: {short.message}"
+        )
+
+    returned = [part for e in exact.values() for p in e.of(Probe) for part in _subtrees(p.value)]
+    labels = formulas.by_source(open_code, _answer_names(probed, code, open_code))
+    labels |= formulas.by_behaviour(traces[0], traces[1], practice, returned)
+    emptied, tables = (
+        formulas.replaced(open_code, labels, traces[0]),
+        formulas.tables(labels, traces[0]),
+    )
+
+    with trial_course.written(whole(pruning.needed(emptied, shipped)) | tables) as trial:
+        for evidence, verdicts in zip(runs, due, strict=True):
+            found = trial_course.verdicts(trial, evidence)
+            shipped -= {at for at in verdicts if found[at].outcome != verdicts[at].outcome}
+    _require_one_each(course, assignment, shipped, "is hidden, or needs a formula")
+
+    files = whole(pruning.needed(emptied, shipped)) | tables
+    with trial_course.written(files) as final:
+        for file, function in sorted(trial_course.verdicts(final, nothing).keys() ^ shipped):
+            raise UsageError(
+                f"{file}: {function} cannot be parted from the rest. A check must be a top-level "
+                "function, and an open check cannot use a hidden one."
+            )
+    return StudentsCourse(files, checks, shipped)
+
+
+def _require_one_each(
+    course: Course, assignment: Assignment, shipped: Collection[CheckId], why: str
+) -> None:
+    files = {file for file, _ in shipped}
+    for exercise in (each for each in assignment.exercises if not each.settings.written_only):
+        if trial_course.relative(course, exercise.checks) not in files:
+            raise UsageError(f"Every check of {exercise.name} {why}: leave students one.")
+
+
+def _described(sources: Files, code: Files) -> dict[PurePosixPath, bytes]:
+    """The texts; and the settings, with only the bands and mistakes that the code names."""
+    python = (pruning.parse(f, text) for f, text in code.items() if f.suffix == ".py")
+    named = {text for module in python for text in pruning.strings(module)}
+    originals = (pruning.strings(m) for m in _modules(sources))
+    unnamed = set().union(*originals) - named  # a name that is put together is in neither
+    files = {file: content for file, content in sources.items() if file.name in _TEXTS}
+    for file, content in sources.items():
+        if file.name == "bands.json":
+            files[file] = json.dumps(_without(json.loads(content), unnamed), indent=1).encode()
+        elif file.name == "exercise.toml":
+            settings = tomlkit.parse(content.decode("utf-8-sig")).unwrap() | {"rubric": []}
+            settings = {k: v for k, v in settings.items() if k not in _INSTRUCTORS_KEYS}
+            settings = _without(settings, unnamed - set(settings.get("allows", ())))
+            files[file] = tomlkit.dumps(settings).encode()
+    return files
+
+
+def _modules(files: Files) -> Iterator[ast.Module]:
+    for file in (file for file in files if file.name in ("checks.py", "conftest.py")):
+        yield pruning.parse(file, files[file])
+
+
+def _without(settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    for table in settings.keys() & {"bands", "curves", "mistakes"}:
+        settings[table] = {k: v for k, v in settings[table].items() if k not in names}
+    return settings
+
+
+def _answer_names(exercises: list[Exercise], code: Files, open_code: Files) -> set[str]:
+    """What the probes look for in a reference, and what any check compares a function with."""
+    names: set[str] = set()
+    for exercise in exercises:
+        module = ast.Module([], [])
+        with suppress(SyntaxError):  # a notebook's magics
+            module = ast.parse(exercise.reference.read_bytes())
+        defined = {n.name for n in module.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+        names |= defined & pruning.strings(ast.parse(exercise.probes))
+    for file in formulas.of_judge(open_code):
+        names |= formulas.named_in_comparisons(file, code[file])
+    return names
+
+
+def _inputs(exercises: list[Exercise]) -> set[str]:
+    probes = (probe for each in exercises for probe in load_probes(each.probes).values())
+    generated = (given for each in probes if isinstance(each, Cases) for given in each.inputs())
+    return set(filter(None, map(arguments_key, generated)))
+
+
+def _subtrees(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _subtrees(item)
+
+
+def _nudged(evidence: Evidence) -> Evidence:
+    """As another right answer might have left it."""
+
+    def nudge(value: Any, is_result: bool) -> Any:
+        if isinstance(value, Mapping):
+            return {key: nudge(item, is_result or key == "value") for key, item in value.items()}
+        if isinstance(value, list):
+            return [nudge(item, is_result) for item in value]
+        is_moved = type(value) is float or (is_result and type(value) is int)
+        return value * _NUDGE if is_moved else value
+
+    records = [
+        each.model_copy(update={"value": nudge(each.value, False)})
+        if isinstance(each, Probe)
+        else each
+        for each in evidence.records
+    ]
+    return evidence.model_copy(update={"records": tuple(records)})
