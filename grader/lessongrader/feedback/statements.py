@@ -10,13 +10,14 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain
 
 from lessongrader.feedback.places import module_source
 from lessongrader.intake.submission import Submission
 
-_LONGEST = 200_000  # characters of a step that is parsed; a longer one is only scanned
-_MOST_FUNCTIONS = 100  # that are followed from one statement
+# Each is many times what honest work needs, and keeps time and memory in bounds for any other.
+_MOST_PARSED = 200_000  # characters; further steps are only scanned
+_MOST_FOLLOWED = 500_000  # names taken over from functions
 _MAGIC = re.compile(
     r"^([ \t]*)(?:%%?time(?:it)?\b[ \t]*|((?:%%?[a-z]|![^=]|(?:pip3?|conda) install ).*))", re.M
 )
@@ -79,30 +80,35 @@ class Statement:
 
 def statements(submission: Submission) -> list[Statement]:
     """In the order of the run. Every step has one at least."""
+    sources = [step.source for step in submission.steps]
     found = [
         statement
-        for index, step in enumerate(submission.steps)
-        for statement in _parsed(step.source, index) or [_scanned(step.source, index)]
+        for step, parsed in enumerate(_parsed_in_turn(enumerate(sources)))
+        for statement in parsed or [_scanned(sources[step], step)]
     ]
     modules = (name for name in submission.side_files if name.endswith(".py"))
-    helpers = [s for name in islice(modules, 20) for s in _parsed(module_source(submission, name))]
-    return _resolved(found, helpers)
+    helpers = _parsed_in_turn((0, module_source(submission, name)) for name in modules)
+    return _resolved(found, list(chain.from_iterable(helpers)))
 
 
 def in_markdown(submission: Submission) -> list[Statement]:
     """The statements of Markdown cells that hold nothing but code."""
-    found = []
-    for cell in submission.cells:
-        if cell.kind == "markdown":
-            parsed = _parsed(_FENCE.sub(r"\1", cell.source), cell.number)
-            found += parsed if any(each.writes or each.calls for each in parsed) else []
-    return _resolved(found, [])
+    cells = (cell for cell in submission.cells if cell.kind == "markdown")
+    parsed = _parsed_in_turn((cell.number, _FENCE.sub(r"\1", cell.source)) for cell in cells)
+    code = (each for each in parsed if any(s.writes or s.calls for s in each))
+    return _resolved(list(chain.from_iterable(code)), [])
 
 
-def _parsed(source: str, step: int = 0) -> list[Statement]:
+def _parsed_in_turn(sources: Iterable[tuple[int, str]]) -> Iterator[list[Statement]]:
+    left = _MOST_PARSED
+    for step, source in sources:
+        fits = len(source) <= left
+        left -= fits * len(source)
+        yield _parsed(source, step) if fits else []
+
+
+def _parsed(source: str, step: int) -> list[Statement]:
     """Empty if the source is not valid Python."""
-    if len(source) > _LONGEST:
-        return []
     plain = _MAGIC.sub(lambda magic: magic[1] + ("pass" if magic[2] else ""), source)
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         with warnings.catch_warnings(action="ignore"):
@@ -134,7 +140,6 @@ def _bound(alias: ast.alias) -> str:
 
 def _scanned(source: str, step: int) -> Statement:
     """The best guess at code with a syntax error, which fails as a whole."""
-    source = source[:_LONGEST]
     words = set(re.findall(r"\w+", source))
     targets = " ".join(found[found.lastindex or 0] for found in _BINDING.finditer(source))
     return Statement(
@@ -205,8 +210,12 @@ def _resolved(found: list[Statement], helpers: list[Statement]) -> list[Statemen
     functions = {n: each for each in (*helpers, *found) if each.is_definition for n in each.assigns}
     modules = {name for each in found if each.imports for name in each.assigns}
     networks: set[str] = set()
+    left = _MOST_FOLLOWED
     for statement in (each for each in found if not each.is_definition):
-        for function in _reached(statement.reads | statement.calls, functions):
+        for function in _reached(statement, functions):
+            left -= 1 + len(function.reads) + len(function.calls) + len(function.words)
+            if left < 0:
+                break
             statement.reads |= function.reads
             statement.calls |= function.calls
             statement.words |= function.words
@@ -222,9 +231,13 @@ def _resolved(found: list[Statement], helpers: list[Statement]) -> list[Statemen
     return found
 
 
-def _reached(names: Iterable[str], functions: Mapping[str, Statement]) -> list[Statement]:
-    reached = list(dict.fromkeys(functions[name] for name in sorted(names) if name in functions))
-    for function in islice(reached, _MOST_FUNCTIONS):
-        used = (functions.get(name) for name in sorted(function.reads | function.calls))
-        reached += {each: None for each in used if each and each not in reached[:_MOST_FUNCTIONS]}
-    return reached[:_MOST_FUNCTIONS]
+def _reached(user: Statement, functions: Mapping[str, Statement]) -> Iterator[Statement]:
+    """The functions that a statement uses, and those that they use."""
+    seen, pending = {user}, [user]
+    while pending:
+        each = pending.pop()
+        for function in filter(None, map(functions.get, sorted(each.reads | each.calls))):
+            if function not in seen:
+                seen.add(function)
+                pending.append(function)
+                yield function
