@@ -25,7 +25,7 @@ class StoredClass:
         )
         self.grade(id, **result)
 
-    def built(self, id, answer="Trees win.", second="failed", **fields) -> Result:
+    def built(self, id, answer="Trees win.", second="failed", parts=(), **fields) -> Result:
         common = {"exercise": "duel", "message": "Found."}
         checks = (
             CheckResult(id="duel/a", title="A", outcome="passed", points=4, max_points=4, **common),
@@ -33,6 +33,8 @@ class StoredClass:
         )
         passages = [Prose(text=answer, kind="markdown")]
         written = Answer(question="Who wins?", max_points=2, rubric=["Decides"], passages=passages)
+        if parts:  # the answers to several questions, which share the 2 points
+            written = _in_parts(written, parts)
         exercise = ExerciseResult(name="duel", title="Duel", score=4, max_score=6, answer=written)
         usual = {"status": "graded", "score": 4, "checks": checks, "exercises": [exercise]}
         return Result(
@@ -70,6 +72,14 @@ class StoredClass:
     def grades(self) -> dict[str, dict[str, str]]:
         with (self.out / folder.GRADES).open(encoding="utf-8") as file:
             return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def _in_parts(whole: Answer, texts) -> Answer:
+    passages = [Prose(text=text, kind="markdown") for text in texts]
+    common = {"question": "Why?", "max_points": whole.max_points / len(texts), "rubric": ()}
+    parts = tuple(Answer(passages=[passage], **common) for passage in passages)
+    rubric = tuple(f"{n}. Criterion {n}" for n, _ in enumerate(texts, 1))
+    return whole.model_copy(update={"passages": tuple(passages), "parts": parts, "rubric": rubric})
 
 
 @pytest.fixture

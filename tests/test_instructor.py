@@ -13,8 +13,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from lessongrader.review.app import create
-from lessongrader.review.desk import Desk
+from lessongrader.review.routes import create
+from lessongrader.review.state import Review
+from lessongrader.review.team import Marker
 
 GUIDE = (Path(__file__).parents[1] / "docs" / "instructors.md").read_text(encoding="utf-8")
 BATCH, REVIEW, EXPORT = re.search(r"```sh\n(.*?)```", GUIDE, re.DOTALL)[1].splitlines()
@@ -105,8 +106,8 @@ def feedback():
 def test_from_the_download_to_the_upload(files, book, prefixes):
     download(files, book)
     run(BATCH)
-    with closing(Desk(Path("graded"))) as desk:
-        client = create(desk, "token").test_client()
+    with closing(Review(Path("graded"))) as review:
+        client = create(review, [Marker("marker", token="token")]).test_client()
         for points in ("3", "0.5"):
             page = client.get("/token/questions/duel", follow_redirects=True)
             basis = re.search(r'name="basis" value="(\w+)"', page.text)[1]
@@ -151,8 +152,6 @@ def reviewing(browser, stop):
 def press(page, key):
     with page.expect_navigation():
         page.keyboard.press(key)
-    if page.locator("[autofocus]").count():
-        page.wait_for_selector(":focus")
 
 
 def test_marks_given_in_a_browser_survive_a_crash_and_a_regrade(browser):
@@ -163,7 +162,9 @@ def test_marks_given_in_a_browser_survive_a_crash_and_a_regrade(browser):
         assert "fraction of the time" in page.inner_text("#written")
         assert "gradient boosting" in page.inner_text("#model")
         assert page.evaluate("document.images[0].naturalWidth") > 100
-        page.keyboard.type("2,5cQuote <b>your</b> F1.")
+        page.keyboard.type("2,5")
+        page.keyboard.press("Tab")
+        page.keyboard.type("Quote <b>your</b> F1.")
         press(page, "Control+Enter")
         assert page.inner_text("#who") == "学生_102"
         press(page, "h")
@@ -171,8 +172,8 @@ def test_marks_given_in_a_browser_survive_a_crash_and_a_regrade(browser):
         page.keyboard.press("a")
         press(page, "Enter")
         assert "2 of 2 marked" in page.inner_text("#questions")
-        press(page, "h")
-        page.click("text=learnerone_101")
+        page.click("text=Show names")
+        page.click("#everyone >> text=learnerone_101")
         page.click("text=Both trainings are timed")
         page.locator("[name=points]:visible").fill("1")
         page.locator("[name=comment]:visible").fill("Timed with a magic.")
@@ -187,7 +188,7 @@ def test_marks_given_in_a_browser_survive_a_crash_and_a_regrade(browser):
 
     with reviewing(browser, signal.SIGTERM) as page:
         press(page, "1")
-        assert "has changed since you marked it" in page.inner_text(".flag")
+        assert "has changed since it was marked" in page.inner_text(".flag")
         assert page.input_value("[name=points]") == "2.5"
         page.keyboard.type("1")
         press(page, "Enter")

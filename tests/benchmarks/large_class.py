@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -18,12 +19,13 @@ from playwright.sync_api import sync_playwright
 
 from lessongrader.export.bundle import export
 from lessongrader.pipeline import folder
-from lessongrader.pipeline.marks import Marks
+from lessongrader.pipeline.marks import Edit, Marks
 from lessongrader.pipeline.roll import Student, read_roll, write_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Code
-from lessongrader.review.app import create
-from lessongrader.review.desk import Desk
+from lessongrader.review.routes import create
+from lessongrader.review.state import Review
+from lessongrader.review.team import Marker
 
 
 def cpu_seconds() -> float:
@@ -46,7 +48,7 @@ def replicate(graded: Path, out: Path, size: int) -> None:
     marks = {
         name: target.mark(1, "Quote what you measured.", marking.answer_text(result, name))
         for name, target in marking.targets(result).items()
-        if name in roll.questions
+        if not marking.is_check(name) and not target.parts
     }
     result = marking.marked(result, marks)
     folder.write_result(out / "model", result)
@@ -59,7 +61,8 @@ def replicate(graded: Path, out: Path, size: int) -> None:
         copy = result.model_copy(update={"student": student.id, "code": Code(digest=student.id)})
         (own / folder.RESULT).write_text(copy.model_dump_json(), encoding="utf-8")
     write_roll(out, roll.model_copy(update={"students": tuple(students)}))
-    everyone = Marks(students={student.key: marks for student in students})
+    edits = [Edit(student.key, *each) for student in students for each in marks.items()]
+    everyone = Marks().edited(edits, "another", datetime.now(UTC))
     (out / folder.MARKS).write_text(everyone.model_dump_json())
     rows = "".join(f"s{n},{n},A,\n" for n in range(size))
     (out / "book.csv").write_text(f"Student,ID,Section,Lab (1)\nPoints Possible,,,100\n{rows}")
@@ -67,20 +70,21 @@ def replicate(graded: Path, out: Path, size: int) -> None:
 
 def review(out: Path) -> None:
     with timed("review: start"):
-        desk = Desk(out)
-    with closing(desk):
-        client, name = create(desk, "t").test_client(), next(iter(desk.roll.questions))
+        state = Review(out)
+    with closing(state):
+        client = create(state, [Marker("marker", token="t")]).test_client()
+        name = state.questions()[0]
         with timed("review: overview"):
             client.get("/t/")
         with timed("review: an answer"):
             page = client.get(f"/t/questions/{name}", follow_redirects=True)
         with timed("review: a student's checks"):
             client.get(page.request.path.replace(f"questions/{name}", "checks"))
-        form = {"basis": re.findall(r'"basis" value="(\w+)', page.text)[0], "comment": ""}
+        form = dict(re.findall(r'"(basis|version)" value="(\w+)', page.text))
         with timed("review: store, and the next page"):
             client.post(page.request.path, data=form | {"points": "2"}, follow_redirects=True)
         with timed("review: update in the background"):
-            desk.publish()
+            state.publish()
 
 
 def class_page(out: Path) -> None:

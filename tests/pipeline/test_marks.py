@@ -7,6 +7,7 @@ from lessongrader.export.bundle import export
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import ConflictError, Edit, MarkFile, read_marks, version
 from lessongrader.result import marking
+from lessongrader.result.model import Prose, ShownCell
 
 
 @pytest.mark.parametrize("target", ["duel", "duel/b"])
@@ -47,3 +48,20 @@ def test_an_action_with_one_conflict_stores_nothing(stored):
     with pytest.raises(ConflictError):
         MarkFile(stored.out).store([Edit(key, "duel", mark, version(None)) for key in "ab"])
     assert list(read_marks(stored.out).students) == ["b"]
+
+
+def test_a_mark_stops_counting_when_the_image_pasted_as_the_answer_changes(stored):
+    text = "![](attachment:a.png)"
+
+    def with_image(image):
+        result = stored.built("a")
+        [exercise] = result.exercises
+        passages = (Prose(cell=1, text=text, kind="markdown"),)
+        answer = exercise.answer.model_copy(update={"passages": passages})
+        cell = ShownCell(number=1, kind="markdown", source=text, images={"attachment:a.png": image})
+        exercises = (exercise.model_copy(update={"answer": answer}),)
+        return result.model_copy(update={"exercises": exercises, "cells": (cell,)})
+
+    marks = {"duel": marking.targets(with_image(b"one"))["duel"].mark(2)}
+    assert marking.marked(with_image(b"one"), marks).total == 6
+    assert marking.marked(with_image(b"two"), marks).outdated_marks == ("duel",)

@@ -96,7 +96,7 @@ class Exercise:
 
     @property
     def question(self) -> Question:
-        """All that is asked in prose, for one mark. Several questions get a numbered line each."""
+        """All that is asked in prose. Several questions get a numbered line each."""
         if len(asked := self.questions) == 1:
             return asked[0]
         lines = (f"{n}. {each.text} ({each.points:g})" for n, each in enumerate(asked, 1))

@@ -12,7 +12,7 @@ from lessongrader.feedback import answers, causes, hidden, passages, problems
 from lessongrader.feedback.causes import Root
 from lessongrader.feedback.failures import Failures
 from lessongrader.feedback.places import Place, in_cell, in_words, module_source, place
-from lessongrader.intake.submission import Passage, Submission
+from lessongrader.intake.submission import Submission
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.plugin import Judge, Judging, Verdict
 from lessongrader.report.priority import with_first_fix
@@ -26,7 +26,6 @@ from lessongrader.result.model import (
     Outcome,
     Output,
     Problem,
-    Prose,
     Result,
     ShownCell,
     Status,
@@ -55,15 +54,8 @@ def assemble(
     checks = [_check(submission, verdict, root, errors) for verdict, root in traced]
     starts = {each.exercise: at for each in judged if (at := _start(submission, each))}
     given = starter_prose(assignment.exercises)
-    exercises = [
-        _exercise(
-            submission,
-            each,
-            checks,
-            passages.for_exercise(submission, each.exercise, starts, given),
-        )
-        for each in judged
-    ]
+    written = passages.find_answers(submission, assignment.exercises, starts, evidence.outputs)
+    exercises = [_exercise(each, checks, written[each.exercise]) for each in judged]
     figures = [value for each in exercises for value in each.figures.values()]
     misquotes = answers.disagreements(submission, judge.context, judge.all_runs, figures, given)
     bundle = Bundle.installed(assignment.exercises[0].root)
@@ -148,16 +140,14 @@ def _check(
     return check.model_copy(update=links)
 
 
-def _start(submission: Submission, judging: Judging) -> passages.Position | None:
+def _start(submission: Submission, judging: Judging) -> tuple[int, int] | None:
     running = min((subject.site.running for subject in judging.sheet.subjects), default=None)
     if running is None or running >= len(submission.steps):
         return None
     return submission.steps[running].cell, submission.steps[running].first_line
 
 
-def _exercise(
-    submission: Submission, judging: Judging, checks: list[CheckResult], passages: list[Passage]
-) -> ExerciseResult:
+def _exercise(judging: Judging, checks: list[CheckResult], answer: Answer) -> ExerciseResult:
     exercise = judging.exercise
     own = [check for check in checks if check.exercise == exercise.name]
     return ExerciseResult(
@@ -165,15 +155,7 @@ def _exercise(
         title=exercise.title,
         score=round(sum(check.points for check in own), 2),
         max_score=sum(check.max_points for check in own),
-        answer=Answer(
-            question=exercise.question.text,
-            max_points=exercise.question.points,
-            rubric=exercise.settings.rubric,
-            passages=[
-                Prose(text=p.text, kind=p.kind, **in_cell(submission, p.cell, p.line))
-                for p in passages
-            ],
-        ),
+        answer=answer,
         figures=judging.sheet.figures,
         charts=judging.sheet.charts,
     )

@@ -1,45 +1,97 @@
 """Finds the written answers. They are never scored here: they await the instructor."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 
 from lessongrader.course.catalog import Exercise
+from lessongrader.feedback.attribution import Topics, among_parts
+from lessongrader.feedback.paragraphs import Paragraph, Position, paragraphs
+from lessongrader.feedback.places import in_cell
+from lessongrader.feedback.sections import Sections
 from lessongrader.intake.submission import Passage, Submission
+from lessongrader.result.model import SHORT_PROSE, Answer, Output, Prose
 
-Position = tuple[int, int]  # cell and line
-
-_SHORTEST_COMMENT = 40  # bytes; shorter comments label code
+Served = set[tuple[int, int | None]]  # exercises, each with a part, or with None for the whole
 
 
 def prose(submission: Submission) -> list[Passage]:
+    """Without the short comments, most of which label code."""
     return [
         passage
         for passage in submission.passages
-        if passage.kind == "markdown" or len(passage.text.encode()) >= _SHORTEST_COMMENT
+        if passage.kind == "markdown" or len(passage.text.encode()) >= SHORT_PROSE
     ]
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", text.casefold()))
+def find_answers(
+    submission: Submission,
+    exercises: Sequence[Exercise],
+    starts: Mapping[Exercise, Position],
+    outputs: Mapping[int, Sequence[Output]],
+) -> dict[Exercise, Answer]:
+    """All of the student's own prose goes to some exercise, and none of the starter's.
 
-
-def for_exercise(
-    submission: Submission, exercise: Exercise, starts: Mapping[Exercise, Position], given: str
-) -> list[Passage]:
-    """The prose from an exercise's first model to the next exercise, and any at the very end.
-
-    What only repeats the `given` text of the starter is left out.
+    `starts` says where each exercise's first model was made, and `outputs` what each step showed.
     """
-    known = {(), *map(_words, given.splitlines())}
-    everything, start = prose(submission), starts.get(exercise)
-    own = [p for p in everything if not known.issuperset(map(_words, p.text.splitlines()))]
-    if start is None or len(starts) == 1:
-        return own
-    last = submission.steps[-1].cell, submission.steps[-1].first_line
-    titles = [_words(each.title) for each in starts if each != exercise]
-    headings = [(p.cell, p.line) for p in everything if _words(p.text.partition("\n")[0]) in titles]
-    end = min((at for at in (*starts.values(), *headings) if at > start), default=last)
-    near = [p for p in own if start <= (p.cell, p.line) < end]
-    # After one exercise's title, the closing prose is that exercise's alone.
-    closing = [p for p in own if (p.cell, p.line) >= last and not (near and end in headings)]
-    return near + closing or own
+    found = paragraphs(submission.passages, exercises)
+    sections = Sections(submission, exercises, starts, found)
+    topics = Topics([" ".join((e.title, e.question.text, *e.settings.rubric)) for e in exercises])
+    owners = sections.owners(topics) if len(exercises) > 1 else {each: {0} for each in found}
+    shares = [[p for p in found if index in owners[p]] for index in range(len(exercises))]
+    served: dict[Paragraph, Served] = {
+        each: {(index, None) for index in owners[each]} for each in found
+    }
+    for index, (exercise, own) in enumerate(zip(exercises, shares, strict=True)):
+        if len(exercise.questions) > 1:
+            for each, parts in among_parts(own, _topics_of_parts(exercise)).items():
+                served[each] |= {(index, part) for part in parts}
+    passages = _joined(submission, found, served)
+    drawn_in = [
+        sections.at((step.cell, step.first_line))
+        for number, step in enumerate(submission.steps)
+        for output in outputs.get(number, ())
+        if output.kind == "image"
+    ]
+
+    def answer(index: int, exercise: Exercise) -> Answer:
+        def of(part: int | None) -> list[Prose]:
+            return [passage for passage, own in passages if (index, part) in own]
+
+        parts = [
+            Answer(question=each.text, max_points=each.points, rubric=(), passages=of(part))
+            for part, each in enumerate(exercise.questions)
+        ]
+        return Answer(
+            question=exercise.question.text,
+            max_points=exercise.question.points,
+            rubric=exercise.settings.rubric,
+            passages=of(None),
+            parts=parts if len(parts) > 1 else (),
+            plots=[number for number, own in enumerate(drawn_in) if index in own],
+        )
+
+    return {each: answer(index, each) for index, each in enumerate(exercises)}
+
+
+def _topics_of_parts(exercise: Exercise) -> Topics:
+    rubric = exercise.settings.rubric
+    return Topics(
+        [
+            " ".join([each.text, *(item for item in rubric if item.startswith(f"{number}."))])
+            for number, each in enumerate(exercise.questions, 1)
+        ]
+    )
+
+
+def _joined(
+    submission: Submission, found: Sequence[Paragraph], served: Mapping[Paragraph, Served]
+) -> list[tuple[Prose, Served]]:
+    """Neighbours in a passage that serve the same questions are one piece of prose again."""
+    joined = []
+    own = (each for each in found if each.is_own)
+    for (_, questions), group in groupby(own, lambda each: (id(each.passage), served[each])):
+        first, *others = group
+        text = "\n".join(line for each in (first, *others) for line in each.lines).strip()
+        kind = first.passage.kind
+        joined.append((Prose(text=text, kind=kind, **in_cell(submission, *first.at)), questions))
+    return joined

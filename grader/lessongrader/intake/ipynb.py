@@ -10,9 +10,9 @@ from typing import Any
 
 from lessongrader.errors import UngradableError
 from lessongrader.intake import quotas
+from lessongrader.intake.commentary import passages
 from lessongrader.intake.outline import outline
 from lessongrader.intake.pasted import take_images
-from lessongrader.intake.prose import passages
 from lessongrader.intake.sanitize import storable
 from lessongrader.intake.submission import Cell, Passage, Step, Submission
 

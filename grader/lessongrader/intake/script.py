@@ -4,8 +4,8 @@ from importlib.util import decode_source
 
 from lessongrader.errors import UngradableError
 from lessongrader.intake import quotas
+from lessongrader.intake.commentary import passages
 from lessongrader.intake.outline import Line, outline
-from lessongrader.intake.prose import passages
 from lessongrader.intake.sanitize import storable
 from lessongrader.intake.submission import Cell, Step, Submission
 

@@ -1,11 +1,12 @@
 """The output folder: what is written where, and by one run at a time."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from lessongrader import atomic
 from lessongrader.errors import UsageError
@@ -20,6 +21,7 @@ EVIDENCE, ROLL, MARKS = "evidence.json", "class.json", "marks.json"
 STUDENTS, EXPORT, UNFINISHED = "students", "export", "unfinished.json"
 OF_ONE = OF_STUDENT = (RESULT, REPORT)
 OF_CLASS = (INDEX, GRADES, ROLL, MARKS, UNFINISHED, STUDENTS, EXPORT)
+_PATIENCE = 1  # seconds of waiting for the folder that need no word
 
 
 def written(out: Path, names: Sequence[str]) -> set[str]:
@@ -30,11 +32,17 @@ def written(out: Path, names: Sequence[str]) -> set[str]:
 
 
 @contextmanager
-def locked(out: Path) -> Iterator[None]:
-    """A second run on the same folder waits for the first."""
+def locked(out: Path, wait: bool = True) -> Iterator[None]:
+    """A second run on the same folder waits for the first and says so, or raises `Timeout`."""
     lock = FileLock(out / ".lock")
     try:
         out.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=_PATIENCE if wait else 0)
+    except Timeout:
+        if not wait:
+            raise
+        message = "Waiting for another command, such as `batch`, to finish with %s."
+        logging.getLogger(__name__).warning(message, out)
         lock.acquire()
     except OSError as error:
         raise UsageError(f"Cannot write to {out}: {error.strerror}.") from error

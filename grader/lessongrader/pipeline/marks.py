@@ -133,13 +133,15 @@ def upgrade_marks(out: Path) -> None:
     Those marks know only a digest of the passages that were found then. They get the digest of the
     file and the answer's text, as later marks have.
     """
-    if not (out / folder.MARKS).exists() or not (out / folder.ROLL).exists():
+    try:
+        roll = read_roll(out)
+    except UsageError:  # the first batch, or one that is to replace a damaged list
         return
     file = MarkFile(out)
     with file.lock:
         marks = file.read()
         students = dict(marks.students)
-        for student in read_roll(out).students:
+        for student in roll.students:
             own = marks.of(student)
             if any(not mark.file and not marking.is_check(name) for name, mark in own.items()):
                 with suppress(FileNotFoundError, ValidationError):  # the regrade replaces it

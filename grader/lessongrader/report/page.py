@@ -26,7 +26,7 @@ def render_page(
     """The policy admits, by their hashes, only the named style sheets and script."""
     css = Markup("").join(_asset(name) for name in ("base.css", "charts.css", *styles))
     policy = ["default-src 'none'", "base-uri 'none'", "img-src data:"]
-    policy.append("form-action 'self'" if forms else "form-action 'none'")
+    policy += ["form-action 'self'", "connect-src 'self'"] if forms else ["form-action 'none'"]
     policy.append(f"style-src {_hash(css)}")
     js = _asset(script) if script else None
     if js:

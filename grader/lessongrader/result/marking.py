@@ -14,6 +14,10 @@ from typing import NamedTuple
 
 from lessongrader.result.model import Answer, Mark, Outcome, Prose, Result
 
+# The address of an image in a cell's text. Version 0.1.0 left the image itself there.
+_PASTED = re.compile(r"pasted-image:\d+|data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*")
+_FOR_MARKERS = ("marker", "answer", "file", "images")
+
 
 class State(StrEnum):
     UNMARKED = "unmarked"
@@ -29,6 +33,7 @@ class Target(NamedTuple):
     max_points: float
     # Of an answer. While the file is the same, a mark counts whichever passages are found in it.
     file: str = ""
+    images: str = ""  # pasted into an answer
     whole: str = ""  # of one of several questions: the exercise, which may have one mark for all
     parts: tuple[str, ...] = ()  # of such an exercise: its questions
 
@@ -36,6 +41,8 @@ class Target(NamedTuple):
         if mark is None:
             return State.UNMARKED
         if mark.basis != self.basis and not (mark.file and mark.file == self.file):
+            return State.CHANGED
+        if mark.images and mark.images != self.images:
             return State.CHANGED
         return State.TOO_HIGH if mark.points > self.max_points else State.MARKED
 
@@ -46,18 +53,28 @@ class Target(NamedTuple):
             basis=self.basis,
             given=datetime.now(UTC),
             file=self.file,
+            images=self.images,
             answer=answer,
         )
 
 
 def targets(result: Result) -> dict[str, Target]:
     found = {}
-    cells = _digest([cell.source for cell in result.cells])
+    # Helper modules are among the cells only while feedback points into them.
+    program = [cell for cell in result.cells if result.cells[0].file or not cell.file]
+    cells = _digest([_PASTED.sub("", cell.source) for cell in program])
+    pasted = {(cell.file, cell.number): cell.images for cell in program if cell.images}
 
     def of(answer: Answer, whole: str = "", parts: tuple[str, ...] = ()) -> Target:
         most = float(answer.max_points)
         basis = _digest(most, [_words(each) for each in _read(result, answer)])
-        return Target(basis, most, _digest(most, cells) if result.cells else "", whole, parts)
+        images = [
+            hashlib.sha256(image).hexdigest()
+            for each in _read(result, answer)
+            for image in pasted.get((each.file, each.cell or 0), {}).values()
+        ]
+        file = _digest(most, cells) if program else ""
+        return Target(basis, most, file, _digest(images) if images else "", whole, parts)
 
     for each in result.exercises:
         parts = each.answers if each.answer.parts else {}
@@ -102,7 +119,7 @@ def marked(result: Result, marks: Mapping[str, Mark]) -> Result:
         if name in marks and not _is_divided(target, marks)
     }
     valid = {
-        name: marks[name].model_copy(update={"marker": "", "answer": "", "file": ""})
+        name: marks[name].model_copy(update=dict.fromkeys(_FOR_MARKERS, ""))
         for name in states
         if states[name] is State.MARKED
     }
@@ -130,7 +147,7 @@ def _read(result: Result, answer: Answer) -> tuple[Prose, ...]:
 
 def _words(passage: Prose) -> list[str]:
     """Stored marks were given to text in which a pasted image had no address."""
-    return re.sub(r"pasted-image:\d+", "", passage.text).split()
+    return _PASTED.sub("", passage.text).split()
 
 
 def _is_divided(target: Target, marks: Mapping[str, Mark]) -> bool:

@@ -8,7 +8,10 @@ from pydantic import AwareDatetime, ConfigDict, Field
 from lessongrader.defaults import Device
 from lessongrader.result.attention import Attention
 from lessongrader.result.charts import Chart
+from lessongrader.result.numbered import part_of
 from lessongrader.value import Value
+
+SHORT_PROSE = 40  # bytes
 
 
 class Status(StrEnum):
@@ -91,6 +94,11 @@ class Prose(Located):
     text: str
     kind: Literal["markdown", "comment"]
 
+    @property
+    def is_short(self) -> bool:
+        """As a heading or a label of code is, and now and then an answer."""
+        return len(self.text.encode()) < SHORT_PROSE
+
 
 class Answer(Value):
     """A written answer, awaiting its mark."""
@@ -100,7 +108,18 @@ class Answer(Value):
     rubric: tuple[str, ...]
     passages: tuple[Prose, ...]  # the student's prose in which the answer should be
     parts: tuple["Answer", ...] = ()  # one for each question, if there are several; no rubrics
-    plots: tuple[int, ...] | None = None  # indices into `Result.images`; None: any may be its own
+    plots: tuple[int, ...] | None = None  # which of the cells' images, from 0; None: any
+
+    @property
+    def full_passages(self) -> list[Prose]:
+        """Shown first, so that headings and labels of code do not push the answer out of sight."""
+        return [each for each in self.passages if not each.is_short] or list(self.passages)
+
+    @property
+    def short_passages(self) -> list[Prose]:
+        """The others."""
+        short = [each for each in self.passages if each.is_short]
+        return short if len(short) < len(self.passages) else []
 
 
 class ExerciseResult(Value):
@@ -117,6 +136,10 @@ class ExerciseResult(Value):
         """Each that gets a mark, by the name under which the mark is filed."""
         parts = {f"{self.name}.{n}": part for n, part in enumerate(self.answer.parts, 1)}
         return parts or {self.name: self.answer}
+
+    def rubric_of(self, name: str) -> list[str]:
+        """For one of `answers`."""
+        return [own for item in self.answer.rubric if (own := part_of(item, name))]
 
 
 class Output(Value):
@@ -155,6 +178,7 @@ class Mark(Value):
     marker: str = ""
     answer: str = ""  # the text that was marked
     file: str = ""  # a digest of the file that held it
+    images: str = ""  # a digest of those pasted into it
 
 
 class Result(Value):
@@ -193,11 +217,18 @@ class Result(Value):
     def prose(self) -> tuple[Prose, ...]:
         """The passages of all the answers, each once, in the order of the file."""
         passages = dict.fromkeys(p for each in self.exercises for p in each.answer.passages)
-        return tuple(sorted(passages, key=lambda passage: (passage.cell or 0, passage.line or 0)))
+        return tuple(sorted(passages, key=lambda each: (each.file, each.cell or 0, each.line or 0)))
 
-    @property
-    def images(self) -> list[bytes]:
-        return [each.png for cell in self.cells for each in cell.outputs if each.kind == "image"]
+    def prose_besides(self, answer: Answer) -> Answer:
+        own = set(answer.passages)
+        return answer.model_copy(update={"passages": tuple(p for p in self.prose if p not in own)})
+
+    def images_of(self, answer: Answer) -> tuple[list[bytes], list[bytes]]:
+        """Those that its exercise drew, and the others."""
+        drawn = [each.png for cell in self.cells for each in cell.outputs if each.kind == "image"]
+        own = range(len(drawn)) if answer.plots is None else set(answer.plots)
+        others = [png for index, png in enumerate(drawn) if index not in own]
+        return [png for index, png in enumerate(drawn) if index in own], others
 
     @property
     def written_points(self) -> float:

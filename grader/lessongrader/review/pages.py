@@ -1,91 +1,146 @@
 """The review's pages."""
 
 from collections import Counter
+from typing import NamedTuple
 
-from flask import request, url_for
+from flask import g, request, url_for
 
-from lessongrader.pipeline.marks import Marks
-from lessongrader.report import student
+from lessongrader.pipeline.marks import version
 from lessongrader.report.page import render_page
-from lessongrader.report.prose import markdown
+from lessongrader.report.prose import Renderer
 from lessongrader.result import marking
-from lessongrader.result.model import ExerciseResult, Outcome, Result
-from lessongrader.review.desk import Desk, Seat, comments_used
+from lessongrader.result.marking import State
+from lessongrader.result.model import Mark, Outcome
+from lessongrader.result.numbered import part_of
+from lessongrader.review import history, reuse
 from lessongrader.review.entry import Entry
+from lessongrader.review.state import Member
+from lessongrader.review.visit import Visit, Work
+from lessongrader.review.word_diff import word_diff
+
+_STYLES = ["student.css", "review/review.css"]
 
 
-def overview(desk: Desk, marks: Marks) -> str:
-    progress = {
-        name: Counter(seat.state(marks, name) for seat in desk.seats(name))
-        for name in desk.roll.questions
-    }
-    waiting = [(seat, count) for seat in desk.seats() if (count := checks_waiting(seat, marks))]
-    return _render("overview", desk, progress=progress, waiting=waiting)
+class Progress(NamedTuple):
+    states: Counter[State]
+    own_left: int | None  # None unless the work is split
+    open_with: list[str]  # other markers
 
 
-def checks_waiting(seat: Seat, marks: Marks) -> int:
-    """Undecided checks, and overrides of what has since changed."""
-    own = marks.of(seat.student)
+class Form(NamedTuple):
+    """What the form of one mark needs."""
+
+    entry: Entry
+    target: marking.Target
+    stored: Mark | None
+    state: State  # of the stored mark
+    version: str
+    revisions: list[history.Revision]
+    choices: list[float]  # of points
+
+
+def overview(visit: Visit) -> str:
+    members = visit.members()
+    return render(
+        "overview",
+        visit,
+        progress={name: _progress(visit, name) for name in visit.questions},
+        members=members,
+        waiting=[(each, count) for each in members if (count := _checks_waiting(visit, each))],
+        actions=history.latest_actions(visit),
+    )
+
+
+def _progress(visit: Visit, name: str) -> Progress:
+    states = Counter(each.state(visit.marks, name) for each in visit.members(name))
+    own = sum(visit.is_open(m, name) for m in visit.share(name)) if visit.marker.split else None
+    others = visit.review.reservations.of_others(visit.marker.name, name)
+    return Progress(states, own, sorted(set(others.values())))
+
+
+def _checks_waiting(visit: Visit, member: Member) -> int:
+    """Undecided checks, and overrides that do not count."""
+    own = visit.marks.students.get(member.key, {})
     return sum(
-        seat.state(marks, check.id) != "marked"
-        for check in seat.standing.row.checks
+        check.id in member.targets and visit.is_open(member, check.id)
+        for check in member.standing.row.checks
         if check.outcome is Outcome.UNDECIDED or check.id in own
     )
 
 
-def answer(
-    desk: Desk, marks: Marks, seat: Seat, result: Result, exercise: ExerciseResult, entry: Entry
-) -> str:
-    name, seats = exercise.name, desk.seats(exercise.name)
-    question = desk.roll.questions[name]
-    place = [each.handle for each in seats].index(seat.handle)
-    return _render(
+def answer(visit: Visit, work: Work, name: str, entry: Entry, seen: str = "") -> str:
+    """`seen` is the answer as the marker saw it, if their mark was refused."""
+    member, result, pool = work.member, visit.shown(work), visit.pool(name)
+    exercise = next(each for each in result.exercises if name in each.answers)
+    form = _form(visit, work, name, entry)
+    whole = visit.marks.get(member.key, form.target.whole)
+    text = marking.answer_text(result, name)
+    if not seen and form.stored and form.state is State.CHANGED:
+        seen = visit.shown_text(work, form.stored.answer)
+    known = visit.review.roll.questions.get(exercise.name)
+    holder = visit.review.reservations.reserve(visit.marker.name, name, member.handle)
+    return render(
         "answer",
-        desk,
-        seat=seat,
+        visit,
+        name=name,
+        member=member,
         result=result,
         exercise=exercise,
-        entry=entry,
-        basis=marking.targets(result)[name].basis,
-        passages=exercise.answer.passages,
-        model_answer=question.model_answer,
-        images=[out.png for cell in result.cells for out in cell.outputs if out.kind == "image"],
-        comments=comments_used(marks, name),
-        place=place + 1,
-        students=len(seats),
-        left=sum(each.state(marks, name) != "marked" for each in seats),
-        before=seats[place - 1],
-        after=seats[(place + 1) % len(seats)],
+        answer=exercise.answers[name],
+        form=form,
+        whole=whole and whole.model_copy(update={"comment": visit.shown_text(work, whole.comment)}),
+        text=text,
+        markdown=Renderer(result.cells),
+        difference=word_diff(seen, text) if seen and seen.split() != text.split() else [],
+        rubric=exercise.rubric_of(name),
+        model_answer=part_of(known.model_answer, name) if known else "",
+        comments=reuse.comments(visit, name),
+        holder=holder if holder != visit.marker.name else "",
+        place=next((n for n, each in enumerate(pool, 1) if each.handle == member.handle), None),
+        students=len(pool),
+        left=sum(visit.is_open(each, name) for each in pool),
     )
 
 
-def checks(desk: Desk, marks: Marks, seat: Seat, result: Result, refused: dict[str, Entry]) -> str:
-    own = marks.of(seat.student)
-    return _render(
-        "checks",
-        desk,
-        seat=seat,
-        result=result,
-        entries={check.id: Entry.of(own.get(check.id)) for check in result.checks} | refused,
-        bases={name: target.basis for name, target in marking.targets(result).items()},
+def checks(visit: Visit, work: Work, refused: dict[str, Entry]) -> str:
+    forms = {
+        each.id: _form(visit, work, each.id, refused.get(each.id) or Entry.of(visit, work, each.id))
+        for each in work.result.checks
+    }
+    return render("checks", visit, member=work.member, result=visit.shown(work), overrides=forms)
+
+
+def _form(visit: Visit, work: Work, name: str, entry: Entry) -> Form:
+    target, stored = work.member.targets[name], visit.marks.get(work.member.key, name)
+    most = target.max_points
+    step = next((step for step in (0.5, 1, 2, 5) if most <= 10 * step), round(most / 10))
+    choices = sorted({most, *(n * step for n in range(int(most / step) + 1))})
+    revisions = history.revisions(visit, work, name)
+    return Form(entry, target, stored, target.state_of(stored), version(stored), revisions, choices)
+
+
+def trouble(message: str) -> str:
+    """Also for a request that was not admitted, so it tells nothing of the class."""
+    return render_page(
+        "review/trouble.html",
+        styles=_STYLES,
+        message=message,
+        home=url_for("review.overview") if "marker" in g else "",
+        was_sent=request.method == "POST",
+        comment=request.form.get("comment", "") if "marker" in g else "",
     )
 
 
-def report(desk: Desk, seat: Seat, result: Result) -> str:
-    """The student's own report, which holds their code."""
-    unnamed = {"student": desk.label(seat), "file": "", "notes": ()}
-    return student.render(result.model_copy(update=unnamed) if desk.hide_names else result)
-
-
-def _render(page: str, desk: Desk, **context: object) -> str:
+def render(page: str, visit: Visit, **context: object) -> str:
+    notice, visit.marker.notice = visit.marker.notice, None
     return render_page(
         f"review/{page}.html",
-        styles=["student.css", "review/review.css"],
+        styles=_STYLES,
         script="review/review.js",
         forms=True,
-        desk=desk,
+        visit=visit,
+        notice=notice,
         url_for=url_for,
         here=request.path,
-        markdown=markdown,
         **context,
     )

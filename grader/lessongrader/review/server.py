@@ -1,27 +1,30 @@
 """Serves a review to this machine alone, until it is interrupted."""
 
-import secrets
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from waitress.server import TcpWSGIServer
 
 from lessongrader.errors import UsageError
-from lessongrader.review import app
-from lessongrader.review.desk import Desk
+from lessongrader.review import routes
 from lessongrader.review.guard import HOST
+from lessongrader.review.state import Review
+from lessongrader.review.team import Marker
 
 
-def serve(out: Path, port: int, hide_names: bool, announce: Callable[[str], None]) -> None:
-    token = secrets.token_urlsafe(24)
+def serve(
+    out: Path, port: int, markers: Sequence[Marker], announce: Callable[[dict[str, str]], None]
+) -> None:
+    """`announce` is given each marker's address, by name."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl+C
-    with closing(Desk(out, hide_names)) as desk:
+    with closing(Review(out)) as review:
         try:
-            server = TcpWSGIServer(app.create(desk, token), host=HOST, port=port)
+            server = TcpWSGIServer(routes.create(review, markers), host=HOST, port=port)
         except OSError as error:
             raise UsageError(f"Cannot listen on port {port}: {error.strerror}.") from error
         with closing(server):
-            announce(f"http://{HOST}:{server.getsockname()[1]}/{token}/")
+            site = f"http://{HOST}:{server.getsockname()[1]}"
+            announce({each.name: f"{site}/{each.token}/" for each in markers})
             server.run()
