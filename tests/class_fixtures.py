@@ -19,9 +19,15 @@ class StoredClass:
         self.out = out
         self.students: dict[str, Student] = {}
 
-    def add(self, id, site="plain", site_id=None, name=None, late=False, **result) -> None:
+    def add(self, id, site="plain", site_id=None, name=None, late=False, at=None, **result) -> None:
         self.students[id] = Student(
-            id=id, name=name or id, site=site, site_id=site_id or id, feedback_prefix="", late=late
+            id=id,
+            name=name or id,
+            site=site,
+            site_id=site_id or id,
+            feedback_prefix="",
+            late=late,
+            handed_in=at,
         )
         self.grade(id, **result)
 

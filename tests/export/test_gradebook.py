@@ -25,6 +25,24 @@ GERMAN = [
     ["Teilnehmer/in101", "Élève Un", "1", "Abgegeben", "{}", "20.00", "-"],
     ["Teilnehmer/in102", "=1+1", "1", "Abgegeben", "{}", "20.00", "-"],
 ]
+BRIGHTSPACE = [
+    [
+        *("OrgDefinedId", "Username", "Last Name", "First Name"),
+        "Quiz Points Grade <Numeric MaxPoints:5>",
+        "Duel Points Grade <Numeric MaxPoints:20 Weight:4.5 Category:Labs CategoryWeight:10>",
+        "End-of-Line Indicator",
+    ],
+    ["#77", "#u1", "101", "S", "4.50", "{}", "#"],
+    ["#78", "#u2", "102", "S", "", "{}", "#"],
+]
+BLACKBOARD = [
+    [
+        *("Last Name", "First Name", "Username", "Student ID", "Availability"),
+        *("Total [Total Pts: up to 25 Score] |10", "Duel [Total Pts: 20 Score] |12"),
+    ],
+    ["Élève", "Un", "101", "", "Yes", "4.50", "{}"],
+    ["Group 7", "=1+1", "102", "", "Yes", "", "{}"],
+]
 SAVED = {
     "clean": {},
     "byte-order mark": {"encoding": "utf-8-sig"},
@@ -67,7 +85,14 @@ def enrol(stored, site):
 
 @pytest.mark.parametrize("form", SAVED.values(), ids=SAVED)
 @pytest.mark.parametrize(
-    ("site", "table"), [("canvas", CANVAS), ("moodle", MOODLE), ("moodle", GERMAN)]
+    ("site", "table"),
+    [
+        ("canvas", CANVAS),
+        ("moodle", MOODLE),
+        ("moodle", GERMAN),
+        ("brightspace", BRIGHTSPACE),
+        ("blackboard", BLACKBOARD),
+    ],
 )
 def test_only_the_grades_change_however_the_file_was_saved(stored, fill, site, table, form):
     enrol(stored, site)
@@ -163,6 +188,31 @@ def test_a_moodle_scale_is_refused_even_with_a_maximum(stored, fill):
         fill(book, out_of=2)
 
 
+def test_brightspace_is_matched_by_a_name_that_only_one_student_has(stored, fill):
+    for number, name in enumerate(["Ann Lee", "Bo Li", "u4 Cy Wu", "Di Oz", "Di Oz"]):
+        stored.add(f"s{number}", "brightspace", str(number), name=name)
+        stored.mark(f"s{number}", 2)
+    book = "Username,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:8>,"
+    book += "End-of-Line Indicator\n#u1,Lee,Ann,{0},#\n#u2,Li,Bo,,#\n#u3,Li,Bo,,#\n"
+    book += "#u4,Wu,Cy,{0},#\n#u5,Wu,Cy,,#\n#u6,Oz,Di,,#\n"
+    content, told = fill(book.format(""))
+    assert content.decode() == book.format("6.00")
+    assert "(3):\n- s1\n- s3\n- s4" in told
+    with pytest.raises(UsageError, match="with the first and last names"):
+        fill("Username,Lab Points Grade,End-of-Line Indicator\n#u1,,#\n", out_of=8)
+
+
+def test_blackboard_keeps_its_quotes_and_its_exemptions(stored, fill):
+    enrol(stored, "blackboard")
+    book = '"Last Name","First Name","Username","Lab [Total Pts: 8 {}] |5"\n'
+    book += '"A","A","101","{}"\n"B","B","102","Exempt"\n'
+    content, told = fill(book.format("Score", "Needs Grading"))
+    assert content.decode() == book.format("Score", "5.50")
+    assert "replaced" not in told
+    with pytest.raises(UsageError, match="primary display"):
+        fill(book.format("Percentage", ""))
+
+
 def test_a_column_is_chosen_by_its_title_or_number(stored, fill):
     enrol(stored, "canvas")
     for column in ("quiz", "11", "Quiz (11)"):
@@ -172,9 +222,9 @@ def test_a_column_is_chosen_by_its_title_or_number(stored, fill):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "neither a Canvas"),
-        (b"student,status,score,max_score\nann_101,graded,4,6\n", "neither a Canvas"),
-        (b"PK\x03\x04\x14\x00\xff\xfe", "neither a Canvas"),
+        (b"", "not a gradebook of Canvas"),
+        (b"student,status,score,max_score\nann_101,graded,4,6\n", "not a gradebook of Canvas"),
+        (b"PK\x03\x04\x14\x00\xff\xfe", "not a gradebook of Canvas"),
         (saved(MOODLE), "same course and assignment"),
         (saved(CANVAS).replace(b"Duel", b"Lab"), r"--column .*Quiz \(11\), Lab \(12\)"),
         (b"Student,ID,Section,Quiz (1)\nA,101,A,3\n", "--column"),

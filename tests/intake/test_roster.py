@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import time
+from datetime import datetime
 
 import pytest
 
@@ -148,6 +149,30 @@ def test_blackboard(pack):
     assert "2026-01-03" in work.notes[0]
     assert "2026-01-02" in read_hand_in(found["t_2"]).notes[0]
     assert "receipt" in refusal(found["u3"])
+    assert [found[id].handed_in.day for id in ("s_1", "t_2")] == [3, 2]
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_brightspace(pack, joint):
+    files = {
+        f"11-900 - Student A - B - Sep 30, 2026 905 AM{joint}a.py": "a = 0",
+        f"11-900 - Student A - B - Oct 5, 2026 1159 PM{joint}a - final.py": CODE,
+        f"11-900 - Student A - B - Oct 5, 2026 1159 PM{joint}data.csv": "1",
+        f"11-900 - Student A - B - Oct 6, 2026 1201 AM{joint}report.pdf": "%PDF",
+        f"12-900 - Student A - B - 5 oktober 2026 0905{joint}a.py": CODE,
+        f"13-900 - 学生 - Xyz 5, 2026 100 PM{joint}a.py": CODE,
+        f"13-900 - 学生 - Xyz 6, 2026 100 PM{joint}a.py": CODE,
+        "index.html": "<p>",
+    }
+    first, second, third = find(pack(files))
+    assert (first.id, first.site_id, second.site_id) == ("Student A - B_11", "11", "12")
+    assert first.handed_in == datetime(2026, 10, 5, 23, 59)
+    assert second.handed_in == datetime(2026, 10, 5, 9, 5)
+    assert first.feedback_prefix == f"11-900 - Student A - B - Oct 5, 2026 1159 PM{joint}"
+    work = read_hand_in(first)
+    assert (work.name, set(work.side_files)) == ("a - final.py", {"data.csv"})
+    assert "Of 3 attempts" in work.notes[0]
+    assert "latest is not known" in refusal(third)
 
 
 @pytest.mark.parametrize("form", ["s{}/", "s_{0}_{0}0_", "S_{}_assignsubmission_file/"])

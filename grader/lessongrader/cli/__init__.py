@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from lessongrader.cli import authors, doctor, grade, instructors, review, services, students
+from lessongrader.cli import (
+    authors,
+    deadlines,
+    doctor,
+    grade,
+    instructors,
+    review,
+    services,
+    students,
+)
 from lessongrader.errors import LessongraderError
 
 app = typer.Typer(
@@ -16,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (students, grade, review, instructors, services, authors, doctor):
+for commands in (students, grade, review, instructors, deadlines, services, authors, doctor):
     app.add_typer(commands.app)
 
 

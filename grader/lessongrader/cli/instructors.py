@@ -11,13 +11,15 @@ from lessongrader.errors import UsageError
 
 app = typer.Typer()
 
+Students = Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids or names.")]
+
 
 @app.command()
 def export(
     out: Graded,
     gradebook: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Your Canvas gradebook or Moodle worksheet, as CSV."),
+        typer.Option(metavar="FILE", help="The site's gradebook or worksheet, as CSV."),
     ] = None,
     column: Annotated[
         str | None, typer.Option(metavar="TITLE", help="The column to fill, if it is not plain.")
@@ -39,10 +41,7 @@ def export(
 
 
 @app.command()
-def drop(
-    out: Graded,
-    students: Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids or names.")],
-) -> None:
+def drop(out: Graded, students: Students) -> None:
     """Take students out of a graded class. Their marks are kept."""
     from lessongrader.pipeline import enrolment
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from lessongrader import atomic
-from lessongrader.export import gradebook
+from lessongrader.export import gradebook, hand_in_times, layouts
+from lessongrader.export.sheet import Sheet
 from lessongrader.pipeline import folder, notices, ownership, unfinished
 from lessongrader.pipeline.publisher import Publisher
 from lessongrader.pipeline.roll import Student, read_roll
+from lessongrader.result.attention import Attention
 from lessongrader.result.row import Row
 
 _GRADEBOOK, _FEEDBACK = "gradebook.csv", "feedback.zip"
@@ -35,9 +37,17 @@ def export(
     with folder.locked(out):
         unfinished.require_none(out)
         _require_ours(target, book)
-        standings = Publisher(out).publish()
-        roll = read_roll(out)
-        filled = gradebook.fill(book, roll, standings, column, out_of) if book else None
+        publisher = Publisher(out)
+        standings, roll, filled = publisher.publish(), read_roll(out), None
+        if book:
+            sheet = Sheet(book, layouts.recognises, layouts.EXPECTED)
+            layout = layouts.find(sheet, column, (roll.assignment, roll.title))
+            untimed = [each for each in standings if Attention.TIME_UNKNOWN in each.row.attention]
+            if untimed:
+                times = hand_in_times.from_worksheet(sheet, layout, roll.students)
+                hand_in_times.store(out, times, untimed)
+                standings = publisher.publish()
+            filled = gradebook.fill(sheet, layout, standings, out_of)
         target.mkdir(exist_ok=True)
         if filled:
             ownership.write_table(grades, filled.content)

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lessongrader.errors import UsageError
-from lessongrader.export import layouts, matching
-from lessongrader.export.layouts import Layout
+from lessongrader.export import matching
+from lessongrader.export.layouts import EXCUSED, NO_GRADE, Layout
 from lessongrader.export.sheet import Sheet, cell_of, number_in
 from lessongrader.pipeline.publisher import Standing
-from lessongrader.pipeline.roll import Roll
 
 
 @dataclass
@@ -29,12 +28,10 @@ class Filled:
 
 
 def fill(
-    path: Path, roll: Roll, standings: Sequence[Standing], column: str | None, out_of: float | None
+    sheet: Sheet, layout: Layout, standings: Sequence[Standing], out_of: float | None
 ) -> Filled:
     """A cell for which there is no final grade is left as it is."""
-    sheet = Sheet(path, layouts.recognises)
-    layout = layouts.find(sheet, column, (roll.assignment, roll.title))
-    heading = sheet.rows[layout.header][layout.column]
+    path, heading = sheet.path, sheet.rows[layout.header][layout.column]
     filled = Filled(layout.site, heading, _maximum(layout, path, out_of))
     students = [each.student for each in standings]
     matches = matching.rows_of(students, layout)
@@ -48,11 +45,12 @@ def fill(
             filled.unmatched.append(student.id)
         elif row.total is not None and row.max_total:
             cells = {e.row: cell_of(sheet.rows[e.row], layout.column) for e in matches[student.id]}
-            if "EX" in map(str.upper, cells.values()):
+            if any(cell.casefold() in EXCUSED for cell in cells.values()):
                 filled.excused.append(student.id)
                 continue
             grade = round(row.total / row.max_total * filled.maximum, 2)
-            if any(cell not in ("", "-") and number_in(cell) != grade for cell in cells.values()):
+            held = [cell for cell in cells.values() if cell.casefold() not in NO_GRADE]
+            if any(number_in(cell) != grade for cell in held):
                 filled.replaced.append(student.id)
             grades |= dict.fromkeys(cells, grade)
             filled.grades += 1

@@ -12,6 +12,7 @@ def rows_of(students: Sequence[Student], layout: Layout) -> dict[str, list[Enrol
     """By student id. A row that two hand-ins could claim goes to neither."""
     by_id = _index(layout, lambda each: [each.site_id])
     by_login = _index(layout, lambda each: each.logins)
+    by_name = _index(layout, lambda each: each.names)
     by_group = _index(layout, lambda each: map(bare, each.groups))
 
     def is_named(student: Student) -> bool:
@@ -28,6 +29,8 @@ def rows_of(students: Sequence[Student], layout: Layout) -> dict[str, list[Enrol
             return _of_one(by_login[student.site_id.casefold()])
         if student.site != layout.site or _is_anonymous(student):
             return []
+        if student.site == "brightspace":  # its download and its gradebook share no id
+            return _of_one(by_name[bare(student.name)])
         if student.id in groups and not individual:
             members, name = groups[student.id], bare(student.name)
             spellings = {group for each in members for group in each.groups if bare(group) == name}
@@ -46,6 +49,8 @@ def advice(students: Sequence[Student], layout: Layout) -> str:
             "The download is anonymous. Post the grades in Canvas, which ends that, download the "
             "submissions again and run `batch` on them: your marks follow."
         )
+    if layout.site == "brightspace" and not any(each.names for each in layout.enrolled):
+        return "Export it again with the first and last names, by which the download is matched."
     if not layout.individual:
         return "If groups were renamed, download the submissions again and run `batch` on them."
     return "Is it from the same course and assignment?"

@@ -27,7 +27,7 @@ class Record(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, path: Path, recognises: Callable[[Rows], bool]) -> None:
+    def __init__(self, path: Path, recognises: Callable[[Rows], bool], expected: str) -> None:
         """The delimiter is the one under which the first rows are recognised."""
         self.path = path
         try:
@@ -45,12 +45,12 @@ class Sheet:
         fitting = (each for each in _DELIMITERS if recognises(self._first_rows(each)))
         self.delimiter = next(fitting, "")
         if not self.delimiter:
-            raise UsageError(
-                f"{path} is neither a Canvas gradebook nor a Moodle grading worksheet: "
-                "it must be CSV, with the columns in the order that the site gave them."
-            )
+            raise UsageError(f"{path} is not {expected}.")
         self.records = self._read()
         self.rows = [[cell.strip() for cell in record.cells] for record in self.records]
+
+    def fault(self, row: int, cause: str) -> UsageError:
+        return UsageError(f"{self.path}, line {self.records[row].line}: {cause}")
 
     def _first_rows(self, delimiter: str) -> Rows:
         rows = ([c.strip() for c in row] for row in csv.reader(self._lines, delimiter=delimiter))
@@ -80,7 +80,6 @@ class Sheet:
         texts = [record.text for record in self.records]
         for row, value in values.items():
             cell = f"{value:.2f}".replace(".", mark)
-            cell = f'"{cell}"' if mark == self.delimiter else cell
             texts[row] = self._replaced(self.records[row], column, cell)
         return "".join(texts).encode(self._encoding, "surrogateescape")
 
@@ -90,7 +89,10 @@ class Sheet:
             start = end + bool(index)
             quotes = 2 + cell.count('"') if record.text.startswith('"', start) else 0
             end = start + len(cell) + quotes
-        if (missing := column + 1 - len(record.cells)) > 0:
+        missing = column + 1 - len(record.cells)
+        if self.delimiter in value or (missing <= 0 and record.text.startswith('"', start)):
+            value = f'"{value}"'
+        if missing > 0:
             start, value = end, self.delimiter * missing + value
         return record.text[:start] + value + record.text[end:]
 

@@ -7,13 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from pydantic import NaiveDatetime
+
 from lessongrader.errors import UsageError
 from lessongrader.intake import quotas
 from lessongrader.intake.entries import Entry, walk
 from lessongrader.intake.sanitize import printable
 from lessongrader.value import Value
 
-Site = Literal["plain", "canvas", "moodle", "blackboard"]
+Site = Literal["plain", "canvas", "moodle", "blackboard", "brightspace"]
 
 _ID_BYTES = 120
 _NOT_IN_FOLDER_NAMES = re.compile(r'[<>:"/\\|?*]')
@@ -28,6 +30,7 @@ class HandIn(Value):
     site_id: str  # what the gradebook is matched on
     feedback_prefix: str = ""  # how a feedback file's name must start for the site to take it
     late: bool = False
+    handed_in: NaiveDatetime | None = None  # on the site's clock
     entries: tuple[Entry, ...]
     notes: tuple[str, ...] = ()
     problem: str | None = None  # why it is ungradable, where the listing already shows that

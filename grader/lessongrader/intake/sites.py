@@ -4,6 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from lessongrader.errors import UngradableError
@@ -13,6 +15,7 @@ from lessongrader.intake.entries import Entry
 from lessongrader.intake.handin import HandIn, safe_id
 from lessongrader.intake.litter import is_litter
 from lessongrader.intake.sanitize import printable
+from lessongrader.intake.times import read_time
 
 _MOODLE = re.compile(
     r"(?P<student>(?P<name>.*)_(?P<id>\d++))_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?"
@@ -20,6 +23,13 @@ _MOODLE = re.compile(
 _BLACKBOARD = re.compile(
     r"(?P<prefix>(?P<id>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5}))(?:\.txt|_(?P<file>.+))"
 )
+_BRIGHTSPACE = re.compile(
+    r"(?P<prefix>(?P<id>\d++)-\d++ - (?P<name>.+?) - (?P<date>(?:(?! - ).){6,40}?)"
+    r"\s(?P<hour>\d\d?)[:_.h]?(?P<minute>\d\d)(?P<half>\s?[AaPp]\.?\s?[Mm]\.?)?)"
+    r"(?: - (?P<file>.+))?"
+)
+_BRIGHTSPACE_LIST = "index.html"
+_PROGRAMS = (".ipynb", ".py", ".zip")
 _RECEIPT_NAME = re.compile(r"^Name: (?P<name>.*) \((?P<user>[^()\n]+)\)\s*$", re.MULTILINE)
 _RECEIPT_FILE = re.compile(r"Original filename: (.+)\n\s*Filename: (.+)")
 _RECEIPT_BYTES = 2**16
@@ -56,6 +66,7 @@ def recognise(tops: Mapping[str, Sequence[Entry]]) -> tuple[list[HandIn], set[st
     sites: list[tuple[_Reader, float, Callable[[_Students], list[HandIn]]]] = [
         (_by_pattern(_MOODLE), 0, _moodle),
         (_by_pattern(_BLACKBOARD), 0, _blackboard),
+        (_by_pattern(_BRIGHTSPACE), 0, _brightspace),
         (canvas_names.read, 0.5, _canvas),
     ]
     for read, share, build in sites:
@@ -65,7 +76,7 @@ def recognise(tops: Mapping[str, Sequence[Entry]]) -> tuple[list[HandIn], set[st
             students[match["id"]].append(_Upload(match, tops[top]))
         claimed = set(matches)
         if claimed and len(claimed) >= share * len(tops) and (hand_ins := build(students)):
-            return hand_ins, claimed
+            return hand_ins, claimed | ({_BRIGHTSPACE_LIST} if build is _brightspace else set())
     return [], set()
 
 
@@ -154,6 +165,7 @@ def _blackboard_student(user: str, uploads: Sequence[_Upload], contents: Content
         site="blackboard",
         site_id=user,
         feedback_prefix=f"{attempt[0].match['prefix']}_",
+        handed_in=_time("{}-{}-{} {}:{}".format(*time.split("-"))),
         entries=tuple(
             entry
             for u in files
@@ -162,6 +174,50 @@ def _blackboard_student(user: str, uploads: Sequence[_Upload], contents: Content
         notes=(took,) if len(attempts) > 1 and files else (),
         problem=None if files else "Only a receipt was found: no file was attached to the attempt.",
     )
+
+
+def _brightspace(students: _Students) -> list[HandIn]:
+    return [_brightspace_student(user, uploads) for user, uploads in students.items()]
+
+
+def _brightspace_student(user: str, uploads: Sequence[_Upload]) -> HandIn:
+    attempts: defaultdict[str, list[Entry]] = defaultdict(list)
+    names, times = {}, {}
+    for upload in uploads:
+        name = names[upload.match["prefix"]] = upload.match
+        attempts[name["prefix"]] += upload.contents(name["file"])
+        clock = f"{name['hour']}:{name['minute']}{name['half'] or ''}"
+        times[name["prefix"]] = _time(f"{name['date']} {clock}")
+    # A report that follows the code as an attempt of its own does not take the code's place.
+    runnable = [
+        prefix
+        for prefix, entries in attempts.items()
+        if any(each.name.lower().endswith(_PROGRAMS) for each in entries)
+    ] or list(attempts)
+    taken = max(runnable, key=lambda prefix: times[prefix] or datetime.min)
+    name = names[taken]
+    in_doubt = len(runnable) > 1 and not all(times[prefix] for prefix in runnable)
+    when = taken[name.start("date") :]
+    took = f"Of {len(attempts)} attempts, took the latest with a program, that of {when}."
+    return HandIn(
+        id=safe_id(f"{name['name']}_{user}"),
+        name=name["name"],
+        site="brightspace",
+        site_id=user,
+        feedback_prefix=f"{taken} - " if name["file"] else f"{taken}/",
+        handed_in=times[taken],
+        entries=tuple(attempts[taken]),
+        notes=(took,) if len(attempts) > 1 else (),
+        problem="The dates of the attempts cannot be read, so the latest is not known."
+        if in_doubt
+        else None,
+    )
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return read_time(text)
+    return None
 
 
 def _receipt(entry: Entry, contents: Contents) -> str:

@@ -12,6 +12,7 @@ from lessongrader.intake.handin import HandIn
 from lessongrader.intake.roster import folded
 from lessongrader.intake.sanitize import listed
 from lessongrader.pipeline import folder, ownership, unfinished
+from lessongrader.pipeline.decisions import decide, read_decisions
 from lessongrader.pipeline.marks import MarkFile, check_folder
 from lessongrader.pipeline.publisher import Publisher
 from lessongrader.pipeline.roll import Roll, Student, read_roll, write_roll
@@ -29,6 +30,7 @@ def earlier_students(out: Path, roll: Roll, replace: bool) -> tuple[Student, ...
     """Checks that the folder can take a batch of this assignment."""
     ownership.require_ours(out / name for name in (folder.ROLL, folder.INDEX, folder.GRADES))
     check_folder(out, roll)
+    decisions = read_decisions(out)
     if not (out / folder.ROLL).exists():
         students = out / folder.STUDENTS
         files = (each for each in students.rglob("[!.]*") if not each.is_dir())
@@ -44,6 +46,11 @@ def earlier_students(out: Path, roll: Roll, replace: bool) -> tuple[Student, ...
         raise UsageError(
             f"{out} holds a class graded on {before.assignment}. Choose another --out, or give "
             "--replace to grade these hand-ins in its place."
+        )
+    if (decisions.deadline or decisions.students) and not before.questions.keys() & roll.questions:
+        raise UsageError(
+            f"{out} holds your deadline or adjustments for {before.assignment}. "
+            "Choose another --out."
         )
     return before.students
 
@@ -126,7 +133,8 @@ def move(out: Path, old: str, new: str) -> Student:
     with folder.locked(out):
         roll = read_roll(out)
         receiver = roll.student(new)
-        unowned = set(MarkFile(out).read().students) - {each.key for each in roll.students}
+        recorded = {*MarkFile(out).read().students, *read_decisions(out).students}
+        unowned = recorded - {each.key for each in roll.students}
         leaving = [] if old in unowned else [roll.student(old)]
         if receiver in leaving:
             raise UsageError(f"{old} and {new} are the same student.")
@@ -162,3 +170,4 @@ def _move_records(out: Path, keys: dict[str, str]) -> None:
                 history[new] = history.get(new, {}) | history.pop(old)
         if students != marks.students:
             file.write(marks.model_copy(update={"students": students, "history": history}))
+    decide(out, lambda decisions: decisions.moved(keys))

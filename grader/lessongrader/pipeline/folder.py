@@ -19,8 +19,9 @@ from lessongrader.result.row import Row
 RESULT, REPORT, INDEX, GRADES = "result.json", "report.html", "index.html", "grades.csv"
 EVIDENCE, ROLL, MARKS = "evidence.json", "class.json", "marks.json"
 STUDENTS, EXPORT, UNFINISHED = "students", "export", "unfinished.json"
+DECISIONS = "decisions.json"
 OF_ONE = OF_STUDENT = (RESULT, REPORT)
-OF_CLASS = (INDEX, GRADES, ROLL, MARKS, UNFINISHED, STUDENTS, EXPORT)
+OF_CLASS = (INDEX, GRADES, ROLL, MARKS, DECISIONS, UNFINISHED, STUDENTS, EXPORT)
 _PATIENCE = 1  # seconds of waiting for the folder that need no word
 
 

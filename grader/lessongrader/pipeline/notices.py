@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from lessongrader.intake.sanitize import listed
+from lessongrader.pipeline.decisions import read_decisions
 from lessongrader.pipeline.marks import read_marks
 from lessongrader.pipeline.publisher import Standing
+from lessongrader.result.model import Mark
 
 
 def after_batch(
@@ -33,18 +35,22 @@ def after_batch(
 
 def unowned_marks(out: Path, standings: Sequence[Standing]) -> Iterator[str]:
     marks = read_marks(out)
-    unowned = {key: own for key, own in marks.students.items() if own}
+    personal = read_decisions(out).students.items()
+    unowned: dict[str, dict[str, Mark]] = {
+        k: {} for k, own in personal if own.extension or own.never_late or own.adjustment
+    }
+    unowned |= {key: own for key, own in marks.students.items() if own}
     answers = defaultdict(set)
     for each in standings:
         if not unowned.pop(each.student.key, None):
             for name, target in each.targets.items():
                 answers[name, target.basis].add(each.student.id)
     for key, own in unowned.items():
-        fitting = set.intersection(*(answers[name, mark.basis] for name, mark in own.items()))
+        fitting = set.intersection(*[answers[t, mark.basis] for t, mark in own.items()] or [set()])
         receiver = fitting.pop() if len(fitting) == 1 else "STUDENT"
         yield (
-            f"The marks of {key} belong to nobody in the class. If the student was renamed, "
-            f"move them: {_command(out, key, receiver)}"
+            f"The marks or decisions for {key} belong to nobody in the class. "
+            f"If the student was renamed, move them: {_command(out, key, receiver)}"
         )
 
 

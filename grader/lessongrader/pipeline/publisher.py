@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ValidationError
+from xxhash import xxh3_64_hexdigest
 
 from lessongrader.errors import UsageError
-from lessongrader.pipeline import folder, unfinished
+from lessongrader.pipeline import folder, lateness, unfinished
+from lessongrader.pipeline.decisions import Deadline, Personal, read_decisions
 from lessongrader.pipeline.marks import read_marks
 from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result import marking
@@ -28,6 +30,15 @@ class Standing(NamedTuple):
     row: Row
     targets: dict[str, marking.Target]
     code: Code
+    work: str  # a digest of the file that was graded
+
+
+class _Given(NamedTuple):
+    """What the instructor has said that bears on one student."""
+
+    marks: dict[str, Mark]
+    personal: Personal
+    deadline: Deadline | None
 
 
 class Publisher:
@@ -35,27 +46,35 @@ class Publisher:
 
     def __init__(self, out: Path) -> None:
         self._out = out
-        self._known: dict[Student, tuple[int, dict[str, Mark], Standing]] = {}
+        self._known: dict[Student, tuple[int, _Given, Standing]] = {}
 
     def publish(self) -> list[Standing]:
         """The caller holds the folder's lock."""
-        marks = read_marks(self._out)
-        students = sorted(read_roll(self._out).students, key=lambda each: each.id)
-        standings = [self._standing(each, marks.of(each)) for each in students]
+        marks, decisions = read_marks(self._out), read_decisions(self._out)
+        standings = [
+            self._standing(each, _Given(marks.of(each), decisions.of(each.key), decisions.deadline))
+            for each in sorted(read_roll(self._out).students, key=lambda each: each.id)
+        ]
         standings = _with_class_causes(standings, unfinished.read(self._out).students)
         folder.write_class(self._out, [each.row for each in standings])
         return standings
 
-    def _standing(self, student: Student, marks: dict[str, Mark]) -> Standing:
+    def _standing(self, student: Student, given: _Given) -> Standing:
         own = folder.of_student(self._out, student.id)
-        if (known := self._known.get(student)) and known[:2] == (_written_at(own), marks):
+        if (known := self._known.get(student)) and known[:2] == (_written_at(own), given):
             return known[2]
         stored = read_result(self._out, student)
-        result = with_attention(marking.marked(with_attention(stored), marks))
+        work = xxh3_64_hexdigest("\0".join(cell.source for cell in stored.cells).encode())
+        late = lateness.assess(student, given.personal, work, given.deadline, stored.max_total)
+        adjustments = tuple(filter(None, (late.penalty, given.personal.adjustment)))
+        result = with_attention(marking.marked(with_attention(stored), given.marks))
+        result = result.model_copy(update={"adjustments": adjustments})
         if result != stored or not (own / folder.REPORT).exists():
             folder.write_result(own, result)
-        standing = Standing(student, Row.of(result), marking.targets(result), result.code)
-        self._known[student] = _written_at(own), marks, standing
+        row = Row.of(result)
+        row = row.model_copy(update={"name": student.name, "causes": (*row.causes, *late.causes)})
+        standing = Standing(student, row, marking.targets(result), result.code, work)
+        self._known[student] = _written_at(own), given, standing
         return standing
 
 
@@ -92,11 +111,9 @@ def _class_row(standing: Standing, alike: list[str], pending: bool) -> Row:
     causes = {
         Cause(Attention.UNFINISHED): pending,
         Cause(Attention.SIMILAR_CODE, detail=f"like {', '.join(twins)}"): bool(twins),
-        Cause(Attention.LATE): student.late,
     }
     return row.model_copy(
         update={
-            "name": student.name,
             "causes": (*row.causes, *filter(causes.get, causes)),
             "total": None if pending else row.total,
         }

@@ -4,6 +4,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Self
 
+from pydantic import NaiveDatetime
+
 from lessongrader import atomic
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.model_answer import model_answer
@@ -23,7 +25,8 @@ class Student(Value):
     site: Site
     site_id: str
     feedback_prefix: str
-    late: bool
+    late: bool  # as Canvas says
+    handed_in: NaiveDatetime | None = None
 
     @property
     def key(self) -> str:

@@ -11,6 +11,7 @@ from lessongrader.result.row import Row
 
 _POINTS = ("score", "max_score", "pending_points", "undecided_points")
 _MARKED = ("written_points", "override_points", "total", "max_total")
+_CHANGES = {"late": "late_points", "instructor": "adjustment_points"}
 _WORDS = ("name", "note", "attention")
 
 # Where the comma is the decimal mark, a spreadsheet starts a new cell after a semicolon too.
@@ -22,11 +23,14 @@ def render_csv(rows: Sequence[Row]) -> str:
     exercises = list(tally.exercises(rows))
     sheet = io.StringIO()
     writer = csv.writer(sheet, lineterminator="\n")
-    writer.writerow(["student", "status", *_POINTS, *map(_text, exercises), *_MARKED, *_WORDS])
+    changes = _CHANGES if any(row.adjustments for row in rows) else {}
+    columns = [*_POINTS, *map(_text, exercises), *_MARKED, *changes.values(), *_WORDS]
+    writer.writerow(["student", "status", *columns])
     for row in rows:
         points = [getattr(row, column) for column in _POINTS]
         points += tally.exercise_scores(row, exercises)
         points += [getattr(row, column) for column in _MARKED]
+        points += [sum(a.points for a in row.adjustments if a.kind == kind) for kind in changes]
         words = map(_text, (row.name, row.note, " ".join(row.attention)))
         writer.writerow([_text(row.student), row.status, *map(_points, points), *words])
     return sheet.getvalue()

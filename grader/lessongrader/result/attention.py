@@ -21,6 +21,7 @@ class Attention(StrEnum):
     OUTDATED_MARK = "changed-since-marked"
     SIMILAR_CODE = "similar-code"
     LATE = "late"
+    TIME_UNKNOWN = "time-unknown"
 
     @property
     def words(self) -> str:
@@ -56,5 +57,7 @@ _MEANINGS = {
     "counts again once you confirm it in review.",
     Attention.SIMILAR_CODE: "Much of the code is like a classmate's. That is a reason to look, not "
     "proof, and it changes no grade.",
-    Attention.LATE: "The course site says so. No points were taken off.",
+    Attention.LATE: "Points are taken off only under a late policy.",
+    Attention.TIME_UNKNOWN: "The late policy needs the time of the hand-in, and the download has "
+    "none. Give it with `deadline --times`.",
 }

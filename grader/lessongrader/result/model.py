@@ -181,6 +181,14 @@ class Mark(Value):
     images: str = ""  # a digest of those pasted into it
 
 
+class Adjustment(Value):
+    """A change to the whole grade."""
+
+    kind: Literal["late", "instructor"]
+    points: float  # below 0 if it takes away
+    reason: str  # for the student
+
+
 class Result(Value):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
@@ -212,6 +220,7 @@ class Result(Value):
     code: Code = Field(default_factory=Code)
     marks: dict[str, Mark] = {}  # those that count: see `marking` for their names
     outdated_marks: tuple[str, ...] = ()  # given to what has since changed, or above its maximum
+    adjustments: tuple[Adjustment, ...] = ()
 
     @property
     def prose(self) -> tuple[Prose, ...]:
@@ -246,9 +255,18 @@ class Result(Value):
         return round(sum(changes), 6)
 
     @property
+    def adjustment_points(self) -> float:
+        return round(sum(each.points for each in self.adjustments), 6)
+
+    @property
+    def max_total(self) -> float:
+        return self.max_score + self.max_written_points
+
+    @property
     def total(self) -> float | None:
         """The final grade. None while anything awaits the instructor."""
         awaited = self.pending_points or self.undecided_points or self.outdated_marks
         if self.score is None or awaited:
             return None
-        return round(self.score + self.override_points + self.written_points, 6)
+        earned = self.score + self.override_points + self.written_points
+        return round(min(max(earned + self.adjustment_points, 0.0), self.max_total), 6)

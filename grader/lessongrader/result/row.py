@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from lessongrader.result.attention import Attention
 from lessongrader.result.causes import Cause, causes_of, costly_problems
-from lessongrader.result.model import Outcome, Result, Status
+from lessongrader.result.model import Adjustment, Outcome, Result, Status
 from lessongrader.value import Value
 
 _PROBLEM_LENGTH = 300
@@ -47,6 +47,7 @@ class Row(Value):
     problem: str  # the gravest thing that went wrong, shortened
     written_points: float = 0
     override_points: float = 0
+    adjustments: tuple[Adjustment, ...] = ()
     total: float | None = None  # None until it is final
     max_total: float | None = None  # None unless graded
     name: str = ""  # as the course site gives it
@@ -80,8 +81,9 @@ class Row(Value):
             problem=gravest.message[:_PROBLEM_LENGTH] if gravest else "",
             written_points=result.written_points,
             override_points=result.override_points,
+            adjustments=result.adjustments,
             total=result.total,
-            max_total=result.max_score + result.max_written_points if graded else None,
+            max_total=result.max_total if graded else None,
         )
 
     @property
