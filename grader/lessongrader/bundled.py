@@ -7,6 +7,12 @@ _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
 TEMPLATES = ROOT / "reports"
 SAMPLE_CLASS = ROOT / "fixtures" / "submissions" / "demo"
+SCAFFOLD = ROOT / "fixtures" / "scaffold"
+
+
+def kinds() -> list[str]:
+    """Of exercise, for `new`: one for each template."""
+    return sorted(path.parent.name for path in SCAFFOLD.glob("*/task.md"))
 
 
 def sample_assignment() -> str:

@@ -150,4 +150,4 @@ def test_every_command_that_reads_a_course_takes_it_as_an_option():
     commands = get_command(app).commands
     takes = {name for name, each in commands.items() if "course" in (p.name for p in each.params)}
     # These work from a folder of results or from a bundle.
-    assert set(commands) - takes == {"review", "export", "ci", "autograde"}
+    assert set(commands) - takes == {"review", "export", "drop", "move", "ci", "autograde"}

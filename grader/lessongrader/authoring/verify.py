@@ -13,8 +13,12 @@ from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Progress
 from lessongrader.pipeline.job import Job
-from lessongrader.result.model import Outcome, Result
+from lessongrader.report.text import one_line
+from lessongrader.report.wording import place
+from lessongrader.result.model import Located, Outcome, Result
 from lessongrader.run.scratch import scratch_folder
+
+_MOST_ERRORS = 3
 
 
 @dataclass
@@ -44,8 +48,20 @@ def _faults(sample: Sample, result: Result, advice_counts: bool) -> Iterator[str
         yield from (f"should {verb} {name}" for name in sorted(wanted - set(found)))
         yield from (f"should not {verb} {n}: {found[n]}" for n in sorted(set(found) - wanted))
     if not expected.fails and not expected.undecided and result.score < result.max_score:
-        yield f"gets {result.score:g} of {result.max_score:g}"
-        yield from (f"line {error.line}: {error.message[:300]}" for error in result.errors[:1])
+        yield f"gets {result.score:g} of {result.max_score:g}{_causes(result)}"
+
+
+def _causes(result: Result) -> str:
+    """The run's errors, as a failed check often only follows from one; then the lost points."""
+    lost = [check for check in result.checks if check.points < check.max_points]
+    lines: list[tuple[Located, str]] = [
+        (error, f"{error.message} {error.hint}") for error in result.errors[:_MOST_ERRORS]
+    ]
+    lines += [(c, f"{c.id.partition('/')[2]} is {c.outcome}: {c.message}") for c in lost]
+    return "".join(
+        f"\n    {': '.join(filter(None, [place(at, result), one_line(text)[:400].strip()]))}"
+        for at, text in lines
+    )
 
 
 def verify(
@@ -82,6 +98,10 @@ def verify(
             if not sample.earns_nothing:
                 caught[sample.exercise] |= set(_named(result, Outcome.FAILED, Outcome.PARTIAL))
     for exercise, found in report.items():
+        # Most samples are edits of the reference, so its failure would be repeated for each.
+        if broken := [fault for fault in found.faults if fault.startswith("reference gets ")]:
+            found.faults = broken
+            continue
         never = sorted(untested[exercise] - caught[exercise])
         found.faults = [
             *sorted(found.faults),

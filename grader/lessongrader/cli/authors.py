@@ -1,11 +1,12 @@
-"""`new`, `inspect`, `reference`, `calibrate` and `verify`."""
+"""`new`, `copy`, `inspect`, `reference`, `calibrate` and `verify`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lessongrader import defaults
+from lessongrader import bundled, defaults
 from lessongrader.cli import options as o
 from lessongrader.cli.progress import progress_bar
 from lessongrader.errors import ShortfallError, UsageError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from lessongrader.course.catalog import Course, Exercise
 
 app = typer.Typer()
+_MOST_LISTED = 15
 
 Names = Annotated[
     list[str] | None,
@@ -33,15 +35,42 @@ def new(
         Path, typer.Option(metavar="DIR", help="Your course. It is started if there is none.")
     ],
     lesson: Annotated[str, typer.Option(metavar="NAME", help="Its lesson.")] = "lesson-1",
+    kind: Annotated[
+        str, typer.Option("--kind", metavar="KIND", help=f"One of: {', '.join(bundled.kinds())}.")
+    ] = "classifier",
 ) -> None:
     """Start an exercise that passes `verify`, in a new course or in an existing one."""
-    import shlex
-
     from lessongrader.authoring.scaffold import scaffold
 
-    for path in scaffold(course, lesson, name):
+    _show_written(scaffold(course, lesson, name, kind), name, course)
+
+
+@app.command()
+def copy(
+    name: Annotated[str, typer.Argument(help="A bundled lesson or exercise; see `list`.")],
+    course: Annotated[
+        Path, typer.Option(metavar="DIR", help="Your course. It is started if there is none.")
+    ],
+    new_name: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Another name for the copy.")
+    ] = None,
+    lesson: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Its lesson. By default, as it was.")
+    ] = None,
+) -> None:
+    """Copy a bundled exercise or lesson into your own course, ready to change."""
+    from lessongrader.authoring.scaffold import copy
+
+    _show_written(copy(course, name, new_name, lesson), "", course)
+
+
+def _show_written(paths: list[Path], name: str, course: Path) -> None:
+    for path in paths[:_MOST_LISTED]:
         typer.echo(path)
-    typer.echo(f"Next: lessongrader verify {name} --course {shlex.quote(str(course))}")
+    if len(paths) > _MOST_LISTED:
+        typer.echo(f"and {len(paths) - _MOST_LISTED} more files")
+    words = ["lessongrader", "verify", name, "--course", str(course)]
+    typer.echo(f"Next: {shlex.join(filter(None, words))}")
 
 
 @app.command()

@@ -29,6 +29,8 @@ def list_assignments(course: o.CourseFolder = None) -> None:
         typer.echo(f"{lesson:<22}{found.assignment(lesson).title}")
         for exercise in exercises:
             typer.echo(f"  {exercise.name:<20}{exercise.title}")
+    for name, exercises in found.assignments.items():
+        typer.echo(f"{name:<21} {', '.join(each.name for each in exercises)}")
 
 
 @app.command()

@@ -13,10 +13,17 @@ Generate = Callable[[np.random.Generator], Iterable[Arguments]]
 PRACTICE = "PRACTICE_INPUTS = True"
 
 
+class Missing(Exception):
+    """A probe asked for a name that the submission does not define. Its check fails."""
+
+    PREFIX = "Missing: "  # of the probe's recorded error
+
+
 @dataclass(frozen=True)
 class Cases:
     function: str
     generate: Generate
+    use: Callable[..., Any] | None = None
     practice: bool = False  # a bundle's inputs, which are not those of the instructor's run
 
     def inputs(self) -> list[Arguments]:
@@ -37,7 +44,7 @@ def load_probes(source: str) -> dict[str, Any]:
     }
 
 
-def calls(function: str) -> Callable[[Generate], Cases]:
+def calls(function: str, use: Callable[..., Any] | None = None) -> Callable[[Generate], Cases]:
     """Makes a probe that calls the student's `function` on each set of arguments that it yields.
 
         @calls("relu")
@@ -47,5 +54,8 @@ def calls(function: str) -> Callable[[Generate], Cases]:
 
     Arguments are passed by position; their names serve the check and its messages. A check gets
     the outcome by asking for `probe_relu: Calls`.
+
+    With `use`, the call is `use(function, *arguments)`, which suits a class. Its docstring says in
+    a few words what it does, for the student.
     """
-    return lambda generate: Cases(function, generate)
+    return lambda generate: Cases(function, generate, use)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,7 @@ def _text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
-        raise UsageError(f"{path} must be a Markdown file in UTF-8: {error}.") from error
+        raise UsageError(f"{path} must be a text file in UTF-8: {error}.") from error
 
 
 def _heading(markdown: str) -> str:
@@ -61,15 +61,20 @@ class Exercise:
         return self.folder / "bands.json"
 
     @property
+    def reference_folder(self) -> Path:
+        """It exists only if the reference needs side files."""
+        return self._under("reference")
+
+    @property
     def reference(self) -> Path:
         """A script, which lies in a folder of its own if it needs side files."""
-        place = self._under("reference")
+        place = self.reference_folder
         return (place / place.name if place.is_dir() else place).with_suffix(".py")
 
     @property
     def side_files(self) -> Path | None:
         """The reference's folder, if it has one."""
-        place = self._under("reference")
+        place = self.reference_folder
         return place if place.is_dir() else None
 
     @property
@@ -112,6 +117,12 @@ class Exercise:
             )
         return [Question(" ".join(each["text"].split()), float(each["points"])) for each in found]
 
+    @cached_property
+    def starter(self) -> str:
+        """The author's own cells, in percent format. Empty if there are none."""
+        path = self.folder / "starter.py"
+        return _text(path) if path.exists() else ""
+
     @property
     def probes(self) -> str:
         path = self.folder / "probes.py"
@@ -120,7 +131,7 @@ class Exercise:
 
 @dataclass(frozen=True)
 class Assignment:
-    """What is graded in one go: a lesson, or a single exercise."""
+    """What is graded in one go: a lesson, a single exercise, or a choice of exercises."""
 
     name: str
     title: str
@@ -146,19 +157,20 @@ class Assignment:
         return {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
 
 
-def check_names(where: str, lessons: dict[str, tuple[str, ...]]) -> None:
+def check_names(
+    where: str, lessons: Mapping[str, Sequence[str]], assignments: Iterable[str]
+) -> None:
     seen = set()
-    for lesson, exercises in lessons.items():
-        for name in (lesson, *exercises):
+    keys = {f"lessons.{lesson}": (lesson, *exercises) for lesson, exercises in lessons.items()}
+    for key, names in (keys | {"assignments": tuple(assignments)}).items():
+        for name in names:
             if name in seen or not _NAME.fullmatch(name):
                 fix = (
                     "Use each name once"
                     if name in seen
                     else "Use lower-case letters, digits and hyphens"
                 )
-                raise UsageError(
-                    f"{where}: the name {name!r}, under `lessons.{lesson}`, will not do. {fix}."
-                )
+                raise UsageError(f"{where}: the name {name!r}, under `{key}`, will not do. {fix}.")
             seen.add(name)
 
 
@@ -172,7 +184,7 @@ class Course:
                 "`lessongrader new` starts one."
             )
         settings = read_settings(self.file, CourseSettings)
-        check_names(str(self.file), settings.lessons)
+        check_names(str(self.file), settings.lessons, settings.assignments)
         self.datasets: dict[str, DataSpec] = {
             name: spec.model_copy(
                 update={
@@ -196,6 +208,23 @@ class Course:
             if names
         }
         self.exercises = {each.name: each for group in self.lessons.values() for each in group}
+        self.assignments = {
+            name: self._chosen(name, members) for name, members in settings.assignments.items()
+        }
+
+    def _chosen(self, assignment: str, members: Sequence[str]) -> tuple[Exercise, ...]:
+        groups = self.lessons | {name: (each,) for name, each in self.exercises.items()}
+        if not members or not set(members) <= groups.keys():
+            raise UsageError(
+                f"{self.file}: `assignments.{assignment}` must list lessons or exercises of this "
+                f"course, not {sorted(set(members) - groups.keys()) or 'nothing'}."
+            )
+        return tuple(dict.fromkeys(each for name in members for each in groups[name]))
+
+    @property
+    def names(self) -> list[str]:
+        """All that `assignment` takes."""
+        return [*self.lessons, *self.exercises, *self.assignments]
 
     def assignment(self, name: str | None) -> Assignment:
         """None stands for the whole course."""
@@ -204,10 +233,12 @@ class Course:
             found = Assignment("", "", tuple(self.exercises.values()))
         elif exercises := self.lessons.get(key):
             found = Assignment(key, _heading(exercises[0].introduction), exercises)
+        elif exercises := self.assignments.get(key):
+            found = Assignment(key, key.replace("-", " ").capitalize(), exercises)
         elif exercise := self.exercises.get(key):
             found = Assignment(key, exercise.title, (exercise,))
         else:
-            nearest = difflib.get_close_matches(key, [*self.lessons, *self.exercises], 1, cutoff=0)
+            nearest = difflib.get_close_matches(key, self.names, 1, cutoff=0)
             guess = f"Did you mean {nearest[0]}? " if nearest else ""
             own = " For your own course, give --course." * (self.root == bundled.ROOT)
             raise UsageError(

@@ -33,6 +33,7 @@ class DataSpec(Value):
 
 class CourseSettings(Value):
     lessons: dict[str, tuple[str, ...]]
+    assignments: dict[str, tuple[str, ...]] = {}  # lessons and exercises that are graded as one
     datasets: dict[str, DataSpec] = {}
     bundled: tuple[str, ...] = ()  # data sets of the bundled course that this one uses too
     # What submissions may import beyond the grader's own libraries, as pip names them.

@@ -44,7 +44,8 @@ def pack(course: Course, bundle: Bundle, out: Path) -> Packed:
     lacking = bundle.model_copy(update={"hidden_points": sum(points[at] for at in hidden)})
     files = _installable(course, lacking, students.files) | assignment.files(course.datasets)
     files["action.yml"] = scripts.render("action.yml")
-    files[f"{assignment.file_stem}.ipynb"] = starter_notebook(assignment.exercises).encode()
+    starter = starter_notebook(assignment.exercises, name=assignment.name)
+    files[f"{assignment.file_stem}.ipynb"] = starter.encode()
     place(out / "student", files)
 
     # With the other sets that Keras serves, so that training on the wrong one is recognised.
@@ -106,7 +107,13 @@ def _data(
     lessons: dict[str, list[str]] = {}
     for exercise in assignment.exercises:
         lessons.setdefault(exercise.lesson, []).append(exercise.name)
-    settings = {"packages": list(course.packages), "lessons": lessons, "datasets": specs}
+    settings: dict[str, object] = {
+        "packages": list(course.packages),
+        "lessons": lessons,
+        "datasets": specs,
+    }
+    if assignment.name in course.assignments:
+        settings["assignments"] = {assignment.name: [each.name for each in assignment.exercises]}
     return files | {relative(course, course.file): tomlkit.dumps(settings).encode()}
 
 

@@ -22,8 +22,6 @@ from lessongrader.evidence.records import Probe
 from lessongrader.judge.plugin import Verdict
 from lessongrader.result.model import Outcome
 
-_TEXTS = {"lesson.md", "task.md", "starter.py"}
-_SETTINGS = {"exercise.toml", "bands.json"}
 _INSTRUCTORS_KEYS = ("claims", "variants")  # and the rubric
 _NUDGE = 1 + 2e-6  # shows in single precision, and lies within any check's tolerance
 
@@ -50,7 +48,7 @@ def for_students(
         raise UsageError(f"{bug.name}: {bug.message}")
     shipped = {at for at, verdict in checks.items() if not verdict.check.hidden}
     _require_one_each(course, assignment, shipped, "is hidden")
-    code = {f: text for f, text in sources.items() if f.name not in _TEXTS | _SETTINGS}
+    code = {f: text for f, text in sources.items() if not (_is_public(f) or _is_settings(f))}
 
     def whole(code: Files) -> dict[PurePosixPath, bytes]:
         """Adds the texts, settings and data, and gives the probes their practice inputs."""
@@ -111,17 +109,29 @@ def _require_one_each(
             raise UsageError(f"Every check of {exercise.name} {why}: leave students one.")
 
 
+def _is_public(file: PurePosixPath) -> bool:
+    match file.parts:
+        case (_, _, "lesson.md") | (_, _, _, "task.md" | "starter.py") | (_, _, _, "files", *_):
+            return True
+    return False
+
+
+def _is_settings(file: PurePosixPath) -> bool:
+    return file.match("exercises/*/*/exercise.toml") or file.match("exercises/*/*/bands.json")
+
+
 def _described(sources: Files, code: Files) -> dict[PurePosixPath, bytes]:
     """The texts; and the settings, with only the bands and mistakes that the code names."""
     python = (pruning.parse(f, text) for f, text in code.items() if f.suffix == ".py")
     named = {text for module in python for text in pruning.strings(module)}
     originals = (pruning.strings(m) for m in _modules(sources))
     unnamed = set().union(*originals) - named  # a name that is put together is in neither
-    files = {file: content for file, content in sources.items() if file.name in _TEXTS}
-    for file, content in sources.items():
+    files = {file: content for file, content in sources.items() if _is_public(file)}
+    settings: dict[str, Any]
+    for file, content in ((file, sources[file]) for file in sources if _is_settings(file)):
         if file.name == "bands.json":
             files[file] = json.dumps(_without(json.loads(content), unnamed), indent=1).encode()
-        elif file.name == "exercise.toml":
+        else:
             settings = tomlkit.parse(content.decode("utf-8-sig")).unwrap() | {"rubric": []}
             settings = {k: v for k, v in settings.items() if k not in _INSTRUCTORS_KEYS}
             settings = _without(settings, unnamed - set(settings.get("allows", ())))
@@ -130,7 +140,7 @@ def _described(sources: Files, code: Files) -> dict[PurePosixPath, bytes]:
 
 
 def _modules(files: Files) -> Iterator[ast.Module]:
-    for file in (file for file in files if file.name in ("checks.py", "conftest.py")):
+    for file in (file for file in files if file.match("exercises/*/*/checks.py")):
         yield pruning.parse(file, files[file])
 
 
@@ -148,7 +158,8 @@ def _answer_names(exercises: list[Exercise], code: Files, open_code: Files) -> s
         with suppress(SyntaxError):  # a notebook's magics
             module = ast.parse(exercise.reference.read_bytes())
         defined = {n.name for n in module.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
-        names |= defined & pruning.strings(ast.parse(exercise.probes))
+        asked = pruning.strings(ast.parse(exercise.probes))
+        names |= defined & {name.rpartition(".")[2] for name in asked}
     for file in formulas.of_judge(open_code):
         names |= formulas.named_in_comparisons(file, code[file])
     return names

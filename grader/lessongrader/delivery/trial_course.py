@@ -47,7 +47,7 @@ def run_references(course: Course, of: list[Exercise], bundle: Bundle) -> dict[s
 
 def verdicts(course: Course, evidence: Mapping[str, Evidence]) -> dict[CheckId, Verdict]:
     """Of each named exercise on its own evidence."""
-    found = {}
+    found: dict[CheckId, Verdict] = {}
     for name, recorded in evidence.items():
         with _fresh_imports(course):
             judged = judge(course.assignment(name), Context(recorded, load_all(course.datasets)))

@@ -1,5 +1,6 @@
 """What a student's function did on generated inputs, held against the right answer."""
 
+import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,10 +30,13 @@ class Call:
     value: Any
     error: str | None
     stuck_on: Arguments | None = None  # this call was never made, as that one did not return
+    use: str = ""  # what was done with a class
 
     def __str__(self) -> str:
         inputs = self.stuck_on or self.inputs
         arguments = ", ".join(f"{name}={written(v, exactly=True)}" for name, v in inputs.items())
+        if self.use:
+            return f"{self.function}, on {self.use} with {arguments},"
         return f"{self.function}({arguments})"
 
     def fail(self, problem: str, mistake: str | None = None) -> NoReturn:
@@ -88,13 +92,17 @@ class Calls:
             for given, outcome in zip(inputs, tried.outcomes, strict=False)
         ]
         made += [Call(cases.function, given, None, last, made[-1].inputs) for given in untried]
+        if cases.use:
+            use = inspect.getdoc(cases.use) or cases.use.__name__
+            made = [replace(call, use=use.partition("\n")[0].rstrip(".")) for call in made]
         return cls(cases.function, tried.site, sorted(made, key=lambda call: _size(call.inputs)))
 
     def __iter__(self) -> Iterator[Call]:
         """Smallest inputs first, so that a loop of checks stops at the easiest to follow."""
         tally = verdict.tally()
         if self.made is None:
-            message = f"There is no function {self.function} at the top level of the file."
+            what = "class" if self.function.rpartition(".")[2][:1].isupper() else "function"
+            message = f"There is no {what} {self.function} at the top level of the file."
             if self.function in tally.exercise.missing:
                 raise verdict.Blocked(message, tally.exercise.missing[self.function])
             tally.site = None

@@ -14,6 +14,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from lessongrader.course.bands import Calibration
+from lessongrader.course.cases import Missing
 from lessongrader.course.catalog import Exercise
 from lessongrader.evidence.records import Probe
 from lessongrader.judge import verdict
@@ -149,6 +150,8 @@ class Judge:
             ]
             if not found:
                 verdict.absent("The run ended before your functions could be tried.")
+            if (found[-1].error or "").startswith(Missing.PREFIX):
+                verdict.absent(str(found[-1].error).removeprefix(Missing.PREFIX))
             if found[-1].error:
                 cause = found[-1].error.strip().rpartition("\n")[2]
                 verdict.undecided(f"The grader could not try your functions ({cause}).")

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import importlib
 import io
 import itertools
 import math
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unittest.mock import patch
@@ -17,7 +20,7 @@ from unittest.mock import patch
 import numpy as np
 from pydantic import JsonValue
 
-from lessongrader.course.cases import Cases, load_probes
+from lessongrader.course.cases import Cases, Missing, load_probes
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Probe, Returned, Tried
 
@@ -41,8 +44,38 @@ class Lab:
         self._namespace, self._journal = namespace, journal
 
     def function(self, name: str) -> Callable[..., Any] | None:
-        found = self._namespace.get(name)
-        return found if callable(found) else None
+        """A function or class, wherever `variable` would find it."""
+        short = name.rpartition(".")[2]
+        return next((s[short] for s in self._scopes(name) if callable(s.get(short))), None)
+
+    def variable(self, name: str) -> Any:
+        """From the top level of the file, or else of a module of the student's that it imports.
+
+        `module.name` is looked for in that module first. If there is none, the check fails.
+        """
+        short = name.rpartition(".")[2]
+        for scope in self._scopes(name):
+            if short in scope:
+                return scope[short]
+        raise Missing(f"There is no variable {name} at the top level of the file.")
+
+    def _scopes(self, name: str) -> Iterator[Mapping[str, Any]]:
+        module = name.rpartition(".")[0]
+        if module and self._was_given(module):
+            try:
+                yield vars(importlib.import_module(module))
+            except (Exception, SystemExit) as error:
+                cause = f"{type(error).__name__}: {error}"[:500]
+                raise Missing(f"Your module {module} cannot be imported: {cause}") from error
+        yield self._namespace
+        for imported in list(sys.modules.values()):
+            scope = getattr(imported, "__dict__", {})
+            if self._journal.is_students(str(scope.get("__file__"))):
+                yield scope
+
+    def _was_given(self, module: str) -> bool:
+        file = Path(*module.split(".")).with_suffix(".py")
+        return any(path.parts[-len(file.parts) :] == file.parts for path in self.files)
 
     def dataset(self, name: str) -> DataSet:
         return self._journal.locator.datasets[name]
@@ -96,16 +129,18 @@ def _time_limit() -> Iterator[None]:
 def _tried(cases: Cases, lab: Lab, journal: Journal) -> Tried:
     if not (function := lab.function(cases.function)):
         return Tried()
-    outcomes = []
+    outcomes, called = [], partial(cases.use, function) if cases.use else function
     try:
         for arguments in cases.inputs():
             with _time_limit():
-                outcomes.append(Returned.model_validate(lab.call(function, *arguments.values())))
+                outcomes.append(Returned.model_validate(lab.call(called, *arguments.values())))
     except _TooSlow:
         outcomes.append(
             Returned(error=f"TimeoutError: it had not returned after {_CALL_SECONDS} s")
         )
-    return Tried(site=journal.definition(function), outcomes=outcomes)
+    # A class does not know its line, but its methods do.
+    members = vars(function).values() if isinstance(function, type) else [function]
+    return Tried(site=next(filter(None, map(journal.definition, members)), None), outcomes=outcomes)
 
 
 def plain(value: Any, depth: int = 0) -> JsonValue:
@@ -148,6 +183,8 @@ def run(exercise: str, source: str, namespace: Mapping[str, Any], journal: Journ
                     record = Probe(exercise=exercise, name=name, value=value)
                 else:
                     record = Probe(exercise=exercise, name=name, value=plain(probe(lab)))
+            except Missing as absence:
+                record = Probe(exercise=exercise, name=name, error=f"{Missing.PREFIX}{absence}")
             except Exception:  # noqa: BLE001 - a bug in a probe is reported as the grader's
                 record = Probe(exercise=exercise, name=name, error=traceback.format_exc()[-2000:])
             journal.write(record)

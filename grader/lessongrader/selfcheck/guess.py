@@ -12,7 +12,7 @@ _RECORD = re.compile(r"""\blessongrader\.record\(\s*(?:\w+\s*=\s*)?["']([\w-]+)[
 
 def assignment_of(submission: Submission, folder_name: str, course: Course) -> str:
     """By its `record` line, else its task headings, else its own name or its folder's."""
-    names = [*course.lessons, *course.exercises]
+    names = course.names
     code = "\n".join(step.code for step in submission.steps)
     lines = {line.strip("# ") for cell in submission.cells for line in cell.source.splitlines()}
     clues = (
@@ -26,6 +26,9 @@ def assignment_of(submission: Submission, folder_name: str, course: Course) -> s
     lessons = {course.exercises[n].lesson if n in course.exercises else n for n in found}
     if len(found) == 1:
         return found.pop()
+    chosen = {name: {each.name for each in group} for name, group in course.assignments.items()}
+    if found and len(whole := [name for name, group in chosen.items() if found == group]) == 1:
+        return whole[0]
     if len(lessons) == 1:
         return lessons.pop()
     doubt = f"It could be {' or '.join(sorted(found))}" if found else "`lessongrader list` has them"

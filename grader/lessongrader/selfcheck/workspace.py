@@ -17,7 +17,7 @@ def start(name: str, out: Path, script: bool, course_folder: Path | None) -> dic
     if os.path.lexists(out / file):
         raise UsageError(f"{out / file} exists and is left as it is. Pass --out for a fresh one.")
     render = starter_script if script else starter_notebook
-    starter = render(assignment.exercises, course.root if course_folder else None)
+    starter = render(assignment.exercises, course.root if course_folder else None, assignment.name)
     return add_missing(out, {file: starter.encode(), **assignment.files(course.datasets)})
 
 
