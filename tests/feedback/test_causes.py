@@ -99,6 +99,16 @@ STUDENTS = {
     "markdown.ipynb": (notebook(new_markdown_cell(NUMPY + NEURON), WALK), "Markdown", (1, None)),
     "bracket.ipynb": (above("\n\nsizes = [1,\n    2\nprint(sizes)"), "bracket", (2, 3)),
     "indentation.ipynb": (above("if True:\n        a = 1\n    b = 2"), "Indent", (2, 3)),
+    "open-bracket.py": (
+        NUMPY + "b = np.array([\n    1,\n]\n" + NEURON.replace("bias):", "bias=b):") + WALK,
+        "'(' was never closed",
+        (1, 2),
+    ),
+    "wrong-bracket.py": (
+        NUMPY + "b = [\n    abs(1,\n]\n" + NEURON.replace("bias):", "bias=b):") + WALK,
+        "'(' on line 3",
+        (1, 3),
+    ),
     "colon.py": (NUMPY + "\n\n" + NEURON.replace("):", ")") + WALK, "colon", (1, 4)),
     "column.ipynb": (
         above(
@@ -135,7 +145,7 @@ def graded(grade_class):
 def test_what_the_grader_could_not_serve_is_undecided(graded, name):
     result = graded(name)
     assert (result.score, result.undecided_points) == (0, result.max_score)
-    assert result.attention == ("environment",)
+    assert "environment" in result.attention
     assert all(GRADERS[name][1] in check.message for check in result.checks)
     assert "not held against you" in render(result)
 

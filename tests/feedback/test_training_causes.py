@@ -71,10 +71,15 @@ def test_the_error_behind_the_loss_comes_first_with_all_its_points(graded, name,
     assert result.attention == ("error-cost-points",)
 
 
+def test_a_wrong_input_shape_is_shown_where_it_is_declared(graded):
+    result = graded["input-shape"]
+    assert "shape=(4,)" in result.cells[0].source.splitlines()[result.first_fix.line - 1]
+
+
 @pytest.mark.parametrize("name", ["callback-package", "scaled-by-package"])
 def test_a_training_that_needed_a_missing_package_loses_nothing_and_is_not_accused(graded, name):
     result = graded[name]
-    assert (lost(result), result.attention) == (0, ("environment",))
+    assert (lost(result), result.attention) == (0, ("environment", "undecided"))
     assert result.first_fix.points == result.undecided_points > 0
     assert not any(mistake.charged for mistake in result.mistakes)
 

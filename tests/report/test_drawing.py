@@ -103,6 +103,11 @@ def test_a_spike_of_the_reference_does_not_flatten_the_students_curve():
     assert min(map(float, re.findall(r",([\d.]+)", area.path))) == frame.y.span[1]
 
 
+def test_a_band_far_from_the_curve_stays_in_sight():
+    band = Range(label="r", x=range(3), low=(0.85,) * 3, high=(0.9,) * 3)
+    assert drawing.plot(plot([0.1, 0.1, 0.11], ranges=(band,)))[0].y.high >= 0.9
+
+
 def test_plots_of_the_same_quantities_share_their_axis():
     low, high = plot([0.4, 0.5]), plot([0.1, 1.8])
     other = plot([0, 99]).model_copy(update={"y_label": "z"})

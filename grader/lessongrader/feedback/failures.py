@@ -19,8 +19,9 @@ from lessongrader.run.limits import Limits
 _MOST_ERRORS = 300
 _MOST_PROBLEMS = 30
 _MOST_CAUSES = 20  # of one statement
-_CUT_OFF = "a limit of the grader ended the run before it"
+_CUT_OFF = "it hit a limit, which cut off the work after it"
 _STOPPED_HERE = "your notebook shows that it ran for you, but here it was stopped"
+_DIFFERS = "This cell ran for you, so your files or libraries may differ from the grader's."
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 
 
@@ -214,6 +215,8 @@ class Failures:
         if not environment.is_plain_slip(error):
             ran = submission.steps[step].ran_for_author and not later
             why = self._lack(error) or (environment.RAN_FOR_AUTHOR if ran else "")
+        if why == environment.RAN_FOR_AUTHOR:
+            problem = problem.model_copy(update={"hint": f"{problem.hint} {_DIFFERS}".strip()})
         failure = self._failures.setdefault(
             (problem.message, error.site), Failure(problem, step, why)
         )

@@ -1,9 +1,12 @@
 """From a place in the run to a place in the student's files."""
 
+import re
 from typing import TypedDict
 
 from lessongrader.evidence.records import Site
 from lessongrader.intake.submission import Submission
+
+_MOST_STEPS = 200  # that are searched
 
 
 class Place(TypedDict):
@@ -49,6 +52,17 @@ def source_line(submission: Submission, site: Site) -> str:
     else:
         return ""
     return "".join(source.split("\n", line)[line - 1 : line])[:1000]
+
+
+def last_line_with(submission: Submission, pattern: str, before: Site) -> Site | None:
+    """The nearest line above a site that matches, other than in a comment."""
+    steps = submission.steps[: before.step + 1][::-1][:_MOST_STEPS]
+    for index, step in zip(range(before.step, -1, -1), steps, strict=False):
+        lines = step.source.split("\n")[: before.line - 1 if index == before.step else None]
+        for number, line in reversed(list(enumerate(lines, 1))):
+            if re.search(pattern, line.partition("#")[0]):
+                return Site(step=index, line=number, running=index)
+    return None
 
 
 def outermost_line(site: Site) -> int:

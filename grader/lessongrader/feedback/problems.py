@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Outdated, Raised, Site, Skipped, Unobserved
 from lessongrader.feedback import hints
-from lessongrader.feedback.hints import names
+from lessongrader.feedback.hints import names, shapes
 from lessongrader.feedback.hints.common import OFFLINE
-from lessongrader.feedback.places import in_cell, in_words, place, source_line
+from lessongrader.feedback.places import in_cell, in_words, last_line_with, place, source_line
+from lessongrader.feedback.statements import syntax_error
 from lessongrader.intake.submission import Submission
 from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits
@@ -55,7 +56,8 @@ def of_incident(submission: Submission, incident: Incident, limits: Limits) -> P
     message, hint = {
         "cell-time": (
             f"This code ran past the time limit of {limits.cell_seconds:g} s. {stopped}",
-            "Look for a loop that never ends, or train for fewer epochs.",
+            "Look for a loop that never ends, leave out slow experiments, or train for fewer "
+            "epochs.",
         ),
         "run-time": (
             f"The whole file ran past its time limit of {limits.run_seconds:g} s. {stopped}",
@@ -97,6 +99,8 @@ def of_incident(submission: Submission, incident: Incident, limits: Limits) -> P
 
 def of_error(submission: Submission, error: Raised, set_later: Site | None) -> Problem:
     """`set_later` is where a name that the failing statement needs is set, further down."""
+    if error.error in names.SYNTAX_ERRORS and not error.site.module:
+        error = _at_true_line(submission, error)
     message = _without_noise(error.message)
     error = error.model_copy(update={"message": COLOUR.sub("", error.message)})
     hint = hints.hint(error, source_line(submission, error.site))
@@ -112,12 +116,31 @@ def of_error(submission: Submission, error: Raised, set_later: Site | None) -> P
     elif name and not hint:
         deleted = ", or come from a cell that has since been deleted" * bool(restart)
         hint = f"Nothing sets {name} before this line. It may be misspelt{deleted}.{restart}"
+    message, at = f"{error.error}: {message}" if message else error.error, error.site
+    if (words := shapes.code_to_change(error)) and (
+        earlier := last_line_with(submission, words, at)
+    ):
+        raised = in_words(submission, place(submission, at))
+        message, at = f"{message}\nIt was raised in {raised}, where the model is used.", earlier
     return Problem(
         kind="exception",
-        message=f"{error.error}: {message}" if message else error.error,
+        message=message,
         hint=hint.strip(),
-        **place(submission, error.site),
+        **place(submission, at),
     )
+
+
+def _at_true_line(submission: Submission, error: Raised) -> Raised:
+    """IPython reports an open bracket where the step ends, and counts lines within the step."""
+    step = submission.steps[error.site.running]
+    message, line = error.message, error.site.line
+    if message == "incomplete input" and (plain := syntax_error(step.source)):
+        message, line = plain.msg, plain.lineno or line
+    if opening := re.search(r"opening parenthesis '.' on line (\d{1,9})", message):
+        line = int(opening[1])
+    message = re.sub(r"(?<=line )\d{1,9}", lambda n: str(int(n[0]) + step.first_line - 1), message)
+    site = error.site.model_copy(update={"line": line})
+    return error.model_copy(update={"message": message, "site": site})
 
 
 def _without_noise(message: str) -> str:

@@ -18,6 +18,7 @@ from lessongrader.intake.submission import Submission
 # Each is many times what honest work needs, and keeps time and memory in bounds for any other.
 _MOST_PARSED = 200_000  # characters; further steps are only scanned
 _MOST_FOLLOWED = 500_000  # names taken over from functions
+_TOO_ODD = (ValueError, RecursionError, MemoryError)  # null bytes, or nesting without end
 _MAGIC = re.compile(
     r"^([ \t]*)(?:%%?time(?:it)?\b[ \t]*|((?:%%?[a-z]|![^=]|(?:pip3?|conda) install ).*))", re.M
 )
@@ -109,12 +110,25 @@ def _parsed_in_turn(sources: Iterable[tuple[int, str]]) -> Iterator[list[Stateme
 
 def _parsed(source: str, step: int) -> list[Statement]:
     """Empty if the source is not valid Python."""
-    plain = _MAGIC.sub(lambda magic: magic[1] + ("pass" if magic[2] else ""), source)
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(plain).body
-        return [statement for node in body for statement in _of_node(node, step)]
+    with suppress(SyntaxError, *_TOO_ODD):
+        return [statement for node in _tree(source).body for statement in _of_node(node, step)]
     return []
+
+
+def syntax_error(source: str) -> SyntaxError | None:
+    """Python's own complaint about a step, if it has one."""
+    try:
+        with suppress(*_TOO_ODD):
+            _tree(source[:_MOST_PARSED])
+    except SyntaxError as error:
+        return error
+    return None
+
+
+def _tree(source: str) -> ast.Module:
+    plain = _MAGIC.sub(lambda magic: magic[1] + ("pass" if magic[2] else ""), source)
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(plain)
 
 
 def _of_node(node: ast.stmt, step: int) -> Iterator[Statement]:

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
+from math import inf
 from statistics import median_high, median_low
 from typing import NamedTuple
 
@@ -177,13 +178,15 @@ def gauge(measurement: Measurement) -> Gauge:
 
 
 def _heights(chart: Plot) -> list[float]:
-    """What the axis must cover. One spike of a shaded ribbon would flatten the curves."""
+    """What the axis must cover: the curves, and a ribbon only if it would be out of sight."""
     heights = [y for each in chart.series for run in _runs(each, chart.x_log) for _, y in run]
+    lowest, highest = min(heights, default=inf), max(heights, default=-inf)
     for shaded in (each for each in chart.ranges if each.low and each.high):
+        low, high = median_low(shaded.low), median_high(shaded.high)  # less any spike
         if chart.categories:
             heights += [*shaded.low, *shaded.high]
-        else:
-            heights += [median_low(shaded.low), median_high(shaded.high)]
+        elif low > highest or high < lowest:
+            heights += [low, high]
     return heights
 
 

@@ -24,6 +24,11 @@ _ADVICE = {
         "Only the course's files and those that you hand in (in a folder or a zip, beside your "
         "code) are there. Name them by a relative path."
     ),
+    r"^EOFError|(?:to float|with base 10): ''$": (
+        "If this comes from input(): nobody types while a submission runs. Put the value in a "
+        "variable."
+    ),
+    r"GPU (?:device )?not found|No GPU": "Remove the check for a GPU: the code runs without one.",
     # Keras
     r"must call `?compile|No loss to compute": (
         "Call model.compile(optimizer=..., loss=..., metrics=[...]) after building the model, and "
@@ -157,7 +162,7 @@ _ADVICE = {
     r"^PermissionError": "A submission can use the files in its own folder only.",
     r"^MemoryError": "The run asked for more memory than its limit.",
     r"^SystemExit": "exit() skips the rest of its cell. Later cells were still run.",
-    r"^EOFError": "Nobody types while a submission runs. Put the value in a variable.",
+    r"list index out of range": "A list of n items has the positions 0 to n - 1. Print its len().",
 }
 
 

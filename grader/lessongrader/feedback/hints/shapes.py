@@ -52,6 +52,12 @@ def hint(error: Raised, _code: str) -> str:
     return ""
 
 
+def code_to_change(error: Raised) -> str:
+    """A pattern for the line that declares the input, if that is what `hint` says to change."""
+    advised = re.search(r"expects (\d+) .* Begin the model", hint(error, ""))
+    return rf"(Input\(|input_shape|input_dim)\D{{0,12}}{advised[1]}\b" if advised else ""
+
+
 def _shape(text: str) -> Shape:
     return tuple(int(size) if size.isdecimal() else 0 for size in re.findall(r"\w{1,18}", text))
 
