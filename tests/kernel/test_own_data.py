@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_digits
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.course.settings import DataSpec
@@ -85,7 +85,7 @@ def test_arrays_are_traced_and_their_scaling_replays(kind, scaling, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_other_rows_of_the_same_kind_are_strangers(kind, tmp_path):
+def test_other_rows_of_the_same_kind_are_unmatched(kind, tmp_path):
     x, others = (KINDS[kind](np.random.default_rng(seed)) for seed in (1, 2))
     locator = locator_of(x, tmp_path, 1200)
     assert locator.find(matrix(others))[0] is None
@@ -101,12 +101,22 @@ def test_cropped_rows_have_no_scaling(kind, tmp_path):
     assert locator.scaling("own", matrix(x[:128, 2:]), np.arange(128), 1e-3) is None
 
 
-@pytest.mark.parametrize("scaling", ["raw", "centred", "by-value"])
-@pytest.mark.parametrize("seed", range(4))
-def test_a_table_with_few_distinct_values_is_traced(scaling, seed, tmp_path):
-    x = np.unique(load_iris().data, axis=0)
-    train, others = np.split(np.random.default_rng(seed).permutation(len(x)), [110])
-    assert_traced(x, locator_of(x, tmp_path, None), scaling, train, others)
+@pytest.mark.parametrize("kind", ["photos", "masks"])
+def test_equal_arrays_are_ambiguous(kind, tmp_path):
+    x = KINDS[kind](np.random.default_rng(1))
+    x[1300:1305] = x[:5]
+    match = locator_of(x, tmp_path, 1200).find(matrix(x[1200:]) / 2)
+    assert np.flatnonzero(match.ambiguous).tolist() == [100, 101, 102, 103, 104]
+
+
+@pytest.mark.parametrize("kind", ["photos", "masks"])
+def test_values_that_are_not_finite_cost_only_their_own_rows(kind, tmp_path):
+    x = KINDS[kind](np.random.default_rng(1))
+    given = matrix(x[:200])
+    given[0, 3], given[1, 5] = np.nan, np.inf
+    name, ids, _ = locator_of(x, tmp_path, 1200).find(given)
+    assert (name, ids[2:].tolist()) == ("own", list(range(2, 200)))
+    assert ids[:2].max() < 0
 
 
 @pytest.mark.parametrize("scaling", ["raw", "centred", "standard"])

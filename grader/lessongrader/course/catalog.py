@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lessongrader import bundled
+from lessongrader.course.given_files import read_tree
 from lessongrader.course.settings import CourseSettings, DataSpec, ExerciseSettings, read_settings
 from lessongrader.errors import UsageError
 
@@ -154,7 +155,9 @@ class Assignment:
     def files(self, datasets: Mapping[str, DataSpec]) -> dict[str, bytes]:
         """What a submission finds in its working directory."""
         specs = [datasets[name] for name in self.datasets]
-        return {spec.file.name: spec.file.read_bytes() for spec in specs if not spec.keras}
+        paths = [spec.file for spec in specs if not spec.keras]
+        paths += [path for each in self.exercises for path in each.folder.glob("files/[!.]*")]
+        return {name: content for path in paths for name, content in read_tree(path).items()}
 
 
 def check_names(
@@ -250,7 +253,7 @@ class Course:
                     f"{self.file}: add `[datasets.{dataset}]`, which {key or 'an exercise'} uses."
                 )
         for dataset, spec in self.datasets.items():
-            if not spec.file.is_file():
+            if not spec.file.exists():
                 raise UsageError(
                     f"{self.file}: `datasets.{dataset}.file` names no file ({spec.file}). "
                     "Give a path from the course's top folder."

@@ -17,12 +17,13 @@ Requirement = Annotated[
 
 
 class DataSpec(Value):
-    """A registered data set: a CSV table, or a `.npz` with x_train, y_train, x_test and y_test."""
+    """A registered data set: a CSV table, a `.npz` of arrays, or a folder of images."""
 
     title: str
     file: Path  # from the course's root
-    classes: tuple[str, ...]  # names of the labels 0, 1, 2 ...
+    classes: tuple[str, ...] = ()  # names of the labels 0, 1, 2 ...; none if targets are numbers
     label: str | None = None  # the column of a table that is to be predicted
+    text: str | None = None  # the column of raw text, which is then the only input
     ignore: tuple[str, ...] = ()  # columns of a table that are no features, such as an id
     # A CSV of further rows from the same source, which no submission is given. Models are scored
     # on them too, which is far less noisy than the student's own small test set.

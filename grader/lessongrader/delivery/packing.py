@@ -9,6 +9,7 @@ import tomlkit
 from lessongrader import atomic
 from lessongrader.course.bundle import FILE, Bundle
 from lessongrader.course.catalog import Assignment, Course
+from lessongrader.course.given_files import read_tree
 from lessongrader.course.starter import starter_notebook
 from lessongrader.delivery import gradescope, scripts, secrecy, wheel
 from lessongrader.delivery.pruning import Files
@@ -96,14 +97,16 @@ def _data(
     course: Course, assignment: Assignment, names: Iterable[str], private: bool
 ) -> dict[PurePosixPath, bytes]:
     """These data sets, and a course.toml that lists them. Fresh rows are for no student's eyes."""
-    files, specs = {}, {}
+    files: dict[PurePosixPath, bytes] = {}
+    specs = {}
     for name in names:
         spec = course.datasets[name]
         specs[name] = spec.model_dump(mode="json", exclude_none=True, exclude={"fresh"})
         for key, file in {"file": spec.file, "fresh": spec.fresh if private else None}.items():
             if file:
                 path = PurePosixPath("data", name, file.name)
-                files[path], specs[name][key] = file.read_bytes(), str(path)
+                files |= {path.parent / at: content for at, content in read_tree(file).items()}
+                specs[name][key] = str(path)
     lessons: dict[str, list[str]] = {}
     for exercise in assignment.exercises:
         lessons.setdefault(exercise.lesson, []).append(exercise.name)

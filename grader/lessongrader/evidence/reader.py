@@ -104,7 +104,9 @@ def _check_rows(rows: Rows, datasets: DataSets) -> None:
 
 def _check_scaling(scaling: Scaling, data: DataSet) -> None:
     _need(scaling.gain.ndim == scaling.offset.ndim == 1)
-    _need(scaling.columns is None or 0 < len(scaling.columns) <= 4 * data.x[0].size + 1)
+    _need(scaling.columns is None or 0 < len(scaling.columns) <= 4096)
+    _need(all(each.ndim == 2 and each.size <= 2 * len(data.y) for each in scaling.lookups.values()))
+    _need(scaling.fills is None or scaling.fills.shape == scaling.offset.shape)
     _need(all(abs(column) < 2**31 for column in scaling.columns or ()))
     with np.errstate(all="ignore"):
-        _need(np.isfinite(scaling.apply(data, np.zeros(1, int))).all())
+        _need(not np.isinf(scaling.apply(data, np.zeros(1, int))).any())

@@ -55,14 +55,31 @@ class Scaling(Value):
     columns: tuple[int, ...] | None = None
     gain: Array
     offset: Array
+    fills: Array | None = None  # for each input column, what a gap in its source becomes
+    # Encoded columns, by position: a row of source values over a row of what they become instead.
+    lookups: dict[int, Array] = {}
 
     def apply(self, data: DataSet, ids: NDArray[Any]) -> Floats:
-        values = sources(data, ids, self.per_image)
+        return self.of_sources(sources(data, ids, self.per_image))
+
+    def of_sources(self, raw: Floats) -> Floats:
         if self.columns is not None:
-            values = values[:, self.columns]
-        values *= self.gain.astype(values.dtype)
-        values += self.offset.astype(values.dtype)
-        return values
+            raw = raw[:, self.columns]
+        values = raw * self.gain.astype(raw.dtype)
+        values += self.offset.astype(raw.dtype)
+        for column, (levels, codes) in self.lookups.items():
+            rows, places = np.nonzero(raw[:, column, None] == levels)
+            values[rows, column] = codes[places]
+        return values if self.fills is None else np.where(np.isnan(raw), self.fills, values)
+
+    @property
+    def constant(self) -> NDArray[np.bool_]:
+        """The input columns that had one value in all the rows that this was worked out from."""
+        constant: NDArray[np.bool_] = self.gain == 0
+        if self.fills is not None:
+            constant &= np.isclose(self.fills, self.offset, 0, 0, equal_nan=True)
+        constant[list(self.lookups)] = False
+        return constant
 
     def uses_label(self, data: DataSet) -> bool:
         return data.x[0].size in (self.columns or ())

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from lessongrader import atomic, versions
 from lessongrader.course.datasets import DataSets
+from lessongrader.course.given_files import read_tree
 from lessongrader.evidence.model import Evidence
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import Work
@@ -36,7 +37,10 @@ def platform_id() -> str:
 
 @cache
 def data_digest(file: Path) -> str:
-    return xxhash.xxh3_128_hexdigest(file.read_bytes())
+    if not file.is_dir():
+        return xxhash.xxh3_128_hexdigest(file.read_bytes())
+    digests = {name: xxhash.xxh3_128_hexdigest(each) for name, each in read_tree(file).items()}
+    return xxhash.xxh3_128_hexdigest(json.dumps(digests).encode())
 
 
 def environment(datasets: DataSets, ran_on: str = "") -> list[str]:

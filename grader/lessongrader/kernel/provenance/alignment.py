@@ -1,7 +1,7 @@
-"""Pairs inputs with raw rows when each column went through a rising line of its own.
+"""Pairs inputs with raw rows when each column was scaled by a positive affine map.
 
-A large share of a data set has about the means and deviations of the whole. That gives rough lines,
-under which most inputs lie nearest to their own row; the best pairs then give better lines.
+A large share of a data set has about the means and deviations of the whole. That gives rough maps,
+under which most inputs lie nearest to their own row; the best pairs then give better maps.
 """
 
 from typing import Any

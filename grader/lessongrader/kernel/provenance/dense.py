@@ -15,7 +15,8 @@ from scipy.spatial import KDTree
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling, sources
 from lessongrader.kernel.provenance.alignment import align, standardised
-from lessongrader.kernel.provenance.images import Ids, array_scalings
+from lessongrader.kernel.provenance.found import Found, Ids
+from lessongrader.kernel.provenance.images import array_scalings
 
 _SKETCH = 12  # random projections of a row
 _CLOSE = 2e-3  # between sketches of values of size 1: float16 rounding, with room to spare
@@ -35,9 +36,11 @@ class _Sketches:
         chunks = np.split(np.arange(count), range(_CHUNK, count, _CHUNK))
         self._tree = KDTree(np.concatenate([made(ids) @ self._basis for ids in chunks]))
 
-    def find(self, x: Floats) -> Ids:
-        distance, ids = self._tree.query(x @ self._basis, distance_upper_bound=_CLOSE)
-        return np.where(np.isfinite(distance), ids, -1).astype(np.int32)
+    def find(self, x: Floats) -> Found:
+        distance, ids = self._tree.query(x @ self._basis, k=2, distance_upper_bound=_CLOSE)
+        near = np.isfinite(distance)
+        is_tie = near[:, 1] & (distance[:, 1] <= 2 * distance[:, 0] + 1e-6)
+        return Found(np.where(near[:, 0], ids[:, 0], -1).astype(np.int32), is_tie)
 
 
 class DenseIndex:
@@ -45,22 +48,22 @@ class DenseIndex:
         self._data, self._raw = data, data.x.reshape(len(data.x), -1)
         self._known: list[tuple[Scaling, _Sketches]] = []
 
-    def find(self, x: Floats) -> Ids | None:
-        """Ids, with -1 for rows that are not in the set; None if hardly any is."""
-        if x.shape[1] != self._raw.shape[1] or not np.isfinite(x).all():
+    def find(self, x: Floats) -> Found | None:
+        """None if hardly any input is a row of the set."""
+        if x.shape[1] != self._raw.shape[1]:
             return None
         for _, sketches in self._known:
-            if ((ids := sketches.find(x)) >= 0).mean() >= 0.5:
-                return ids
+            if ((found := sketches.find(x)).ids >= 0).mean() >= 0.5:
+                return found
         for given, rows in self._pairings(x):
             for scaling in array_scalings(self._data, given, rows):
                 miss = np.abs(scaling.apply(self._data, rows) - given).max(axis=1)
                 if (miss <= _CLOSE * np.abs(given).max(axis=1)).mean() < 0.9:
                     continue
                 sketches = self._under(scaling)
-                if ((ids := sketches.find(x)) >= 0).mean() >= 0.25:
+                if ((found := sketches.find(x)).ids >= 0).mean() >= 0.25:
                     self._known = [(scaling, sketches), *self._known][:_MOST_KNOWN]
-                    return ids
+                    return found
         return None
 
     def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
@@ -77,7 +80,7 @@ class DenseIndex:
     def _pairings(self, x: Floats) -> Iterator[tuple[Floats, Ids]]:
         """Inputs with their likely ids: first if each row has one gain, then if each column has."""
         trial = x[:: max(1, len(x) // _TRIAL_ROWS)]
-        ids = self._shapes.find(standardised(trial, 1))
+        ids = self._shapes.find(standardised(trial, 1)).ids
         if (ids >= 0).mean() >= 0.25:
             yield trial[ids >= 0], ids[ids >= 0]
         if len(x) >= _FEWEST_TO_ALIGN and (aligned := align(x, self._raw)) is not None:

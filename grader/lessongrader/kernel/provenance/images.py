@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import PER_IMAGE, Floats, Scaling, sources
+from lessongrader.kernel.provenance.found import Found, Ids
 
-Ids = NDArray[np.int32]
 _TRIAL_ROWS = 48
 _FEWEST_FOR_PIXELS = 16  # with fewer rows, a gain for each pixel would fit anything
 
@@ -38,8 +38,8 @@ class ImageIndex:
         self._keys = keys[self._order]
         self._background: Floats | None = None  # by pixel, as last seen
 
-    def find(self, x: Floats) -> Ids | None:
-        """Ids, with -1 for rows that are not in the set; None if hardly any is."""
+    def find(self, x: Floats) -> Found | None:
+        """None if hardly any input is a row of the set."""
         if x.shape[1] != self._pixels.shape[1]:
             return None
         trial = x[:: max(1, len(x) // _TRIAL_ROWS)]
@@ -68,10 +68,11 @@ class ImageIndex:
         first = np.searchsorted(self._keys, keys)
         return first, np.searchsorted(self._keys, keys, side="right") - first
 
-    def _resolve(self, x: Floats, first: NDArray[Any], counts: NDArray[Any]) -> Ids:
+    def _resolve(self, x: Floats, first: NDArray[Any], counts: NDArray[Any]) -> Found:
         """Of images that share a pattern, takes the one that the others' scaling fits best."""
         ids = np.where(counts > 0, self._order[np.minimum(first, len(self._order) - 1)], -1)
         scalings: list[Scaling] = []
+        ambiguous = np.zeros(len(x), bool)
         for row in np.flatnonzero(counts > 1):
             twins = self._order[first[row] : first[row] + counts[row]]
             misfit = 1 - np.abs(np.corrcoef(x[row], self._pixels[twins])[0, 1:])
@@ -79,8 +80,9 @@ class ImageIndex:
                 scalings = scalings or list(self.scalings(x[sure], ids[sure]))
                 made = np.array([scaling.apply(self._data, twins) for scaling in scalings])
                 misfit = np.abs(made - x[row]).sum(axis=2).min(axis=0)
-            ids[row] = twins[np.argmin(misfit)]
-        return ids.astype(np.int32)
+            best = twins[~(misfit > misfit.min() + 1e-12)]
+            ids[row], ambiguous[row] = best[0], len(best) > 1
+        return Found(ids.astype(np.int32), ambiguous)
 
     def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
         return array_scalings(self._data, x, ids)

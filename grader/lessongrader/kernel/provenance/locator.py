@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.scaling import Floats, Scaling
 from lessongrader.kernel.provenance.dense import DenseIndex
-from lessongrader.kernel.provenance.images import Ids, ImageIndex, has_background, hash_words
+from lessongrader.kernel.provenance.found import Found, Ids
+from lessongrader.kernel.provenance.images import ImageIndex, has_background, hash_words
 from lessongrader.kernel.provenance.tables import TableIndex
 
 _RECENT_SCALINGS = 4
@@ -23,10 +24,13 @@ class Match(NamedTuple):
     ambiguous: NDArray[np.bool_]
 
 
+def _hashes(x: Floats) -> NDArray[np.uint64]:
+    return hash_words(np.ascontiguousarray(x, np.float32).view(np.uint32))
+
+
 def anonymous_ids(x: Floats) -> Ids:
     """Negative ids that are equal for equal rows, so that splits of unknown data compare."""
-    words = np.ascontiguousarray(x, np.float32).view(np.uint32)
-    return ~(hash_words(words) >> np.uint64(33)).astype(np.int32)
+    return ~(_hashes(x) >> np.uint64(33)).astype(np.int32)
 
 
 def _index(data: DataSet) -> TableIndex | ImageIndex | DenseIndex:
@@ -44,11 +48,11 @@ class Locator:
         self._files = {
             name: data.spec.file.read_bytes()
             for name, data in datasets.items()
-            if not data.spec.keras
+            if not (data.spec.keras or data.pictures)
         }
         self._spares = {name: data.split() for name, data in datasets.items() if data.spec.keras}
         self._offered = set(datasets)
-        self._derived: dict[int, tuple[str, int]] = {}
+        self._derived: dict[int, tuple[str, int, bool]] = {}
         self._recent: dict[str, list[Scaling]] = {name: [] for name in datasets}
 
     def hand_out(self, dataset: str) -> object:
@@ -68,25 +72,38 @@ class Locator:
         }
 
     def find(self, x: Floats) -> Match:
-        ambiguous = np.zeros(len(x), bool)
+        name, (ids, ambiguous) = self._as_derived(x) or self._by_value(x)
+        if (lost := ids < 0).any():
+            ids[lost] = anonymous_ids(x[lost])
+        return Match(name, ids, ambiguous)
+
+    def _by_value(self, x: Floats) -> tuple[str | None, Found]:
+        ids, ambiguous = np.full(len(x), -1, np.int32), np.zeros(len(x), bool)
+        finite = np.isfinite(x.sum(axis=1))
         for name, index in self._indices.items():
-            if name in self._offered and (ids := index.find(x)) is not None:
-                lost = ids < 0
-                if lost.any():
-                    ids[lost] = anonymous_ids(x[lost])
-                return Match(name, ids, ambiguous)
-        ids = anonymous_ids(x)
-        if self._derived and all(key in self._derived for key in ids.tolist()):
-            names, rows = zip(*map(self._derived.__getitem__, ids.tolist()), strict=True)
-            return Match(names[0], np.array(rows, np.int32), ambiguous)
-        return Match(None, ids, ambiguous)
+            # Only a table has gaps of its own.
+            rows = slice(None) if finite.all() or self.datasets[name].is_table else finite
+            if name in self._offered and len(given := x[rows]) and (found := index.find(given)):
+                ids[rows], ambiguous[rows] = found
+                return name, Found(ids, ambiguous)
+        return None, Found(ids, ambiguous)
+
+    def _as_derived(self, x: Floats) -> tuple[str, Found] | None:
+        if not self._derived or int(_hashes(x[:1])[0]) not in self._derived:
+            return None
+        noted = [self._derived.get(key, ("", -1, False)) for key in _hashes(x).tolist()]
+        names, ids, ambiguous = zip(*noted, strict=True)
+        if len(set(names)) > 1:
+            return None
+        return names[0], Found(np.array(ids, np.int32), np.array(ambiguous))
 
     def derive(self, made: Floats, source: Floats) -> None:
-        """Notes that rows were made from others by a transformation too wild to be recognised."""
-        name, ids, _ = self.find(source)
-        if name:
-            pairs = zip(anonymous_ids(made).tolist(), ids.tolist(), strict=True)
-            self._derived.update({key: (name, row) for key, row in pairs if row >= 0})
+        """Notes that rows were made from others, in a way that their values may not show."""
+        name, ids, ambiguous = self.find(source)
+        for key, row, tied in zip(_hashes(made).tolist(), ids.tolist(), ambiguous, strict=True):
+            if name and row >= 0:
+                before = self._derived.get(key, (name, row, False))
+                self._derived[key] = name, before[1], bool(tied or before[2] or before[1] != row)
 
     def scaling(self, dataset: str, x: Floats, ids: Ids, precision: float) -> Scaling | None:
         """A scaling that makes `x` from those rows, if there is one."""
@@ -109,8 +126,9 @@ class Locator:
         if made.shape != x[few].shape:
             return False
         if data.is_table:  # by the column's own size: a row or two may lie near its 0
-            size = np.abs(scaling.apply(data, np.r_[ids[few], : min(32, len(data.y))])).max(axis=0)
+            some = scaling.apply(data, np.r_[ids[few], : min(32, len(data.y))])
+            size = np.abs(np.nan_to_num(some)).max(axis=0) + 1e-3
         else:
             size = np.abs(made).max(axis=1, keepdims=True)
-        right = (np.abs(made - x[few]) <= precision * size).all(axis=1)
-        return bool(right.mean() >= 0.98)  # an image may have been taken for its near twin
+        agrees = (np.abs(made - x[few]) <= precision * size) | np.isnan(made) & np.isnan(x[few])
+        return bool(agrees.all(axis=1).mean() >= 0.98)  # an image may be taken for its near copy

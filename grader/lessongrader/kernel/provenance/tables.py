@@ -1,120 +1,185 @@
-"""Recognises the rows of a table, however each column was scaled.
+"""Recognises the rows of a table, however its columns were chosen, encoded, filled and scaled.
 
-A column with many distinct values is the anchor. Its least and greatest input must come from values
-near the ends of some raw column; each such pair fixes a scaling, and only the true one maps the
-other inputs onto raw values too. That names the rows, and the other columns follow from them.
-Without such a column, the inputs must be all the features, in the table's order.
+An input is a row only if every column that comes from the table agrees with it. A table of few
+distinct values can agree by chance, so a way of reading the inputs must prove itself first; until
+it has, all that it matches is ambiguous.
 """
 
 from collections.abc import Iterator
-from itertools import product
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from lessongrader.course.datasets import DataSet
-from lessongrader.evidence.scaling import Floats, Scaling, sources
-from lessongrader.kernel.provenance.alignment import align
-from lessongrader.kernel.provenance.images import Ids, line_through
+from lessongrader.evidence.scaling import Floats, Scaling
+from lessongrader.kernel.provenance.found import Found, Ids
+from lessongrader.kernel.provenance.pairing import pair
+from lessongrader.kernel.provenance.table_columns import (
+    FEWEST_ROWS,
+    Sources,
+    explain,
+    nearest,
+    row_keys,
+    tolerance,
+)
 
-_FEWEST_ROWS = 24  # for a search; smaller sets are found under a scaling that was seen before
-_MOST_ENDS = 400
-_CLOSE = 2e-6  # of a column's magnitude: float32 rounding, with room to spare
+_MOST_SEARCHED = 2048  # inputs
+_MOST_KNOWN = 16
+_RARE = 0.02  # a chance of agreeing at which even a partial match is proof
+_PROOF = 20  # inputs that a wrong reading would be expected to leave without a row
+_GAP = 1e9  # in units of the tolerance, beyond every value
+
+
+class _Layout:
+    """One way in which inputs were made from the table."""
+
+    def __init__(self, table: Sources, explained: NDArray[np.bool_], scaling: Scaling) -> None:
+        self.explained, self.scaling, self._table = explained, scaling, table
+        self.is_proved = False
+
+    @cached_property
+    def _made(self) -> Floats:
+        return self.scaling.of_sources(self._table.values)
+
+    @cached_property
+    def _compared(self) -> NDArray[np.bool_]:
+        """A column that was constant so far may yet come from any source."""
+        return ~self.scaling.constant
+
+    @cached_property
+    def _close(self) -> Floats:
+        raw = self._table.values[:, self.scaling.columns] * self.scaling.gain
+        return tolerance(*(np.abs(np.nan_to_num(each)).max(axis=0) for each in (self._made, raw)))  # type: ignore[no-any-return]
+
+    def _points(self, values: Floats) -> Floats:
+        points = np.where(np.isfinite(values), values / self._close, _GAP)
+        return points[:, self._compared].clip(-_GAP, _GAP)
+
+    @cached_property
+    def _index(self) -> tuple[KDTree, Ids, NDArray[np.bool_]]:
+        """The distinct rows: their tree, the first id of each, and whether it has copies."""
+        points = self._points(self._made)
+        _, first, counts = np.unique(row_keys(points), return_index=True, return_counts=True)
+        tree = KDTree(points[first], balanced_tree=False)
+        return tree, np.append(first, -1).astype(np.int32), np.append(counts > 1, False)
+
+    def match(self, x: Floats) -> Found:
+        tree, ids, has_copies = self._index
+        points = self._points(x[:, self.explained])
+        distance, places = tree.query(points, k=2, p=np.inf, distance_upper_bound=2)
+        places = np.where(distance[:, 0] <= 1, places[:, 0], -1)
+        return Found(ids[places], has_copies[places] | (places >= 0) & np.isfinite(distance[:, 1]))
+
+    @cached_property
+    def chance(self) -> float:
+        """How often an input with values like the table's would agree with some row."""
+        table, columns = self._table, self.scaling.columns or ()
+        rows = np.random.default_rng(0).integers(table.rows, size=(512, table.features + 1))
+        features = [table.feature_of(source) for source in columns]
+        mixed = self._points(np.take_along_axis(self._made, rows[:, features], axis=0))
+        distance = self._index[0].query(mixed, p=np.inf, distance_upper_bound=1)[0]
+        chance = float(np.isfinite(distance).mean())
+        if chance < _RARE:
+            return chance
+        # Those inputs took their values from the table, which is luck unless they lie on a grid.
+        on_grid = []
+        for column in self._points(self._made).T:
+            values = np.unique(column[column < _GAP])
+            steps = nearest(values, 2 * values[1:-1] - values[2:])[1]
+            on_grid.append((steps <= 1).mean() if len(values) > 24 else 1.0)
+        return chance if min(on_grid) >= _RARE / 2 else float(min(on_grid))
+
+    def accepts(self, x: Floats, found: Found) -> bool:
+        """Whether the match is more than chance. Notes it if this match is proof."""
+        hits = found.ids >= 0
+        if not hits.any():
+            return False
+        share = hits[hits | np.isfinite(x).all(axis=1)].mean()
+        if self.is_proved and share > 0.9:
+            return True
+        if share < 0.5 or (share < 1 and self.chance >= _RARE):
+            return False
+        single = len(np.unique(found.ids[hits & ~found.ambiguous]))
+        # Rows that occur once are about as common as values that do not occur (Good-Turing).
+        expected_misses = min(single, len(x) * (1 - self.chance))
+        self.is_proved |= self.chance < _RARE or expected_misses >= _PROOF
+        return True
+
+    def is_credible(self, x: Floats, found: Found) -> bool:
+        """The further test for a layout that a search picked from very many."""
+        if len(np.unique(found.ids[found.ids >= 0])) < FEWEST_ROWS:
+            return False
+        if self.chance < _RARE:
+            return True
+        made = np.nan_to_num(self._made)
+        given = np.nan_to_num(x[:, self.explained], posinf=0, neginf=0)
+        error = 5 * made.std(axis=0) / np.sqrt(len(x)) + self._close
+        is_sample = (np.abs(given.mean(axis=0, dtype=float) - made.mean(axis=0)) <= error).all()
+        return bool(is_sample and (self.is_proved or self.explained.all()))
 
 
 class TableIndex:
     def __init__(self, data: DataSet) -> None:
-        self._sources = sources(data, np.arange(len(data.y)))
-        self._width = data.x[0].size
-        distinct = [np.unique(column, return_index=True) for column in self._sources.T]
-        self._anchors = [pair for pair in distinct if len(pair[0]) > len(data.y) // 2]
-        raw = Scaling(columns=tuple(range(self._width)), gain=np.ones(1), offset=np.zeros(1))
-        self._known = [raw]
+        self._table = table = Sources(data)
+        ones = np.ones(table.features)
+        raw = Scaling(columns=tuple(range(table.features)), gain=ones, offset=0 * ones)
+        self._raw = _Layout(table, ones > 0, raw)
+        self._learnt: list[_Layout] = []
 
-    def find(self, x: Floats) -> Ids | None:
-        """Ids, with -1 for rows that are not in the table; None if hardly any is."""
-        if x.shape[1] > 4 * self._width + 1 or not np.isfinite(x).all():
+    def find(self, x: Floats) -> Found | None:
+        """None if hardly any input is a row of the table."""
+        if x.shape[1] > self._table.count and x.shape[1] > self._table.widest:
             return None
-        for scaling in self._known:
-            if (
-                len(scaling.columns or ()) == x.shape[1]
-                and (ids := self._match(x, scaling)) is not None
-            ):
-                return ids
-        if len(x) < _FEWEST_ROWS:
+        best: tuple[float, _Layout, Found] | None = None
+        for layout, found in self._candidates(x):
+            if not best or (found.ids >= 0).mean() > best[0]:
+                best = (found.ids >= 0).mean(), layout, found
+            if ((found.ids >= 0) | ~np.isfinite(x).all(axis=1)).all():
+                break
+        if not best:
             return None
-        if (rough := self._by_anchor(x)) is None:
-            rough = align(x, self._sources[:, : self._width])
-        if rough is None:
-            return None
-        explained, scaling = self._explain(x[rough >= 0], rough[rough >= 0])
-        if explained.all():
-            self._known.insert(0, scaling)
-        return self._match(x[:, explained], scaling) if explained.any() else None
+        _, layout, (ids, ambiguous) = best
+        if layout is not self._raw:
+            others = (each for each in self._learnt if each is not layout)
+            self._learnt = [layout, *others][:_MOST_KNOWN]
+        return Found(ids, ambiguous if layout.is_proved else ids >= 0)
 
     def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
-        yield from self._known
-        if len(x) >= _FEWEST_ROWS:
-            explained, scaling = self._explain(x, ids)
-            if explained.all():
-                yield scaling
+        yield from (each.scaling for each in (self._raw, *self._learnt) if each.explained.all())
+        explained, scaling = explain(x, ids, self._table, ids >= 0)
+        if explained.all() and len(x) >= FEWEST_ROWS:
+            yield scaling
 
-    def _match(self, x: Floats, scaling: Scaling) -> Ids | None:
-        table = self._sources[:, scaling.columns] * scaling.gain + scaling.offset
-        size = np.abs(table).max(axis=0) + 1e-30
-        distance, ids = KDTree(table / size).query(x / size, p=np.inf)
-        close = distance < 10 * _CLOSE
-        return np.where(close, ids, -1).astype(np.int32) if close.mean() >= 0.5 else None
+    def _candidates(self, x: Floats) -> Iterator[tuple[_Layout, Found]]:
+        for layout in (*self._learnt, self._raw):
+            if len(layout.explained) == x.shape[1] and layout.accepts(x, found := layout.match(x)):
+                yield layout, found
+        if len(x) < FEWEST_ROWS:
+            return
+        for in_order in (True, False)[x.shape[1] != self._table.features :]:
+            if searched := self._search(x, in_order):
+                yield searched
 
-    def _by_anchor(self, x: Floats) -> NDArray[Any] | None:
-        columns = sorted(x.T.astype(np.float64), key=lambda column: -len(np.unique(column)))
-        for column, (values, rows) in product(columns[: self._width], self._anchors):
-            given = np.unique(column)
-            if not _FEWEST_ROWS // 2 <= len(given) <= len(values):
-                continue
-            ends = min(_MOST_ENDS, 14 * len(values) // len(given), len(values) // 2)
-            low, high = (grid.ravel() for grid in np.meshgrid(values[:ends], values[-ends:]))
-            share = (column - given[0]) / (given[-1] - given[0])
-            tolerance = _CLOSE * np.abs(values).max()
-            for probe in np.unique(share)[1 : -1 : max(1, len(given) // 12)]:
-                fits = _nearest(values, low + probe * (high - low))[1] < tolerance
-                low, high = low[fits], high[fits]
-            for start, end in zip(low, high, strict=True):
-                index, miss = _nearest(values, start + share * (end - start))
-                if (miss < tolerance).mean() > 0.9:
-                    return np.where(miss < tolerance, rows[index], -1)
-        return None
-
-    def _explain(self, x: Floats, ids: NDArray[Any]) -> tuple[NDArray[np.bool_], Scaling]:
-        """Which input columns are a scaled source column, and the scaling of those."""
-        raw = self._sources[ids]
-        ranks = np.argsort(raw, axis=0)
-        third = len(ids) // 3
-        found = {}
-        for index, column in enumerate(x.T.astype(np.float64)):
-            for source in range(raw.shape[1]):
-                # Rows that share the anchor's value may be mixed up, so the fit must bear a few.
-                low, high = ranks[:third, source], ranks[-third:, source]
-                run = raw[high, source] - raw[low, source]
-                if not run.any():
-                    continue
-                gain = np.median((column[high] - column[low])[run > 0] / run[run > 0])
-                rest = column - gain * raw[:, source]
-                good = np.abs(rest - np.median(rest)) <= 100 * _CLOSE * np.abs(column).max()
-                if gain and good.mean() > 0.8:
-                    found[index] = (
-                        source,
-                        *line_through(raw[good, source, None], column[good, None]),
-                    )
-                    break
-        columns, gains, offsets = zip(*found.values(), strict=True) if found else ((), (), ())
-        scaling = Scaling(columns=columns, gain=np.ravel(gains), offset=np.ravel(offsets))
-        return np.isin(np.arange(x.shape[1]), list(found)), scaling
-
-
-def _nearest(values: Floats, wanted: Floats) -> tuple[NDArray[Any], Floats]:
-    above = np.searchsorted(values, wanted).clip(1, len(values) - 1)
-    index = above - (wanted - values[above - 1] < values[above] - wanted)
-    return index, np.abs(values[index] - wanted)
+    def _search(self, x: Floats, in_order: bool) -> tuple[_Layout, Found] | None:
+        chosen = slice(None, None, -(-len(x) // _MOST_SEARCHED))
+        if not (pairs := pair(x[chosen], self._table, in_order)):
+            return None
+        ids, sure = np.full(len(x), -1), np.zeros(len(x), bool)
+        ids[chosen], sure[chosen] = pairs
+        layout = None
+        # The columns explained so far pair more inputs, which may explain more columns.
+        while not (layout and layout.explained.all()):
+            explained, scaling = explain(x, ids, self._table, sure)
+            if scaling.constant.all() or (layout and explained.sum() <= layout.explained.sum()):
+                break
+            layout = _Layout(self._table, explained, scaling)
+            ids, ambiguous = found = layout.match(x)
+            sure = ~ambiguous
+        # With columns left over, the search in any order may explain more.
+        if not layout or (in_order and not layout.explained.all()):
+            return None
+        return (
+            (layout, found) if layout.accepts(x, found) and layout.is_credible(x, found) else None
+        )

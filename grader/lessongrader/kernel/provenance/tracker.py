@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lessongrader.evidence.records import Rows, Spread
 from lessongrader.evidence.scaling import Floats
-from lessongrader.kernel.provenance.images import Ids
+from lessongrader.kernel.provenance.found import Ids
 from lessongrader.kernel.provenance.locator import Locator
 
 _CHUNK = 4096

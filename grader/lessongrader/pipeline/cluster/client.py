@@ -11,6 +11,7 @@ from uuid import uuid4
 from distributed import Client, KilledWorker
 
 from lessongrader.course.catalog import Course
+from lessongrader.course.given_files import read_tree
 from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError, UsageError
@@ -103,7 +104,11 @@ class ClusterPool(Pool):
         own = {name: spec for name, spec in self._datasets.items() if spec != bundled.get(name)}
         if own:
             name = f"lessongrader-{uuid4()}"
-            files = {delivered_as(spec.file): spec.file.read_bytes() for spec in own.values()}
+            files = {
+                delivered_as(spec.file).parent / name: content
+                for spec in own.values()
+                for name, content in read_tree(spec.file).items()
+            }
             self._client.register_plugin(node.Delivery(files), name)
             self._stack.callback(self._withdraw, name)
         sent = {n: s.model_copy(update={"file": delivered_as(s.file)}) for n, s in own.items()}

@@ -1,0 +1,15 @@
+"""Reads a file or folder that the course gives to submissions."""
+
+from pathlib import Path
+
+
+def read_tree(path: Path) -> dict[str, bytes]:
+    """By path from the parent of `path`. Hidden files, which desktops leave, are skipped."""
+    if not path.is_dir():
+        return {path.name: path.read_bytes()}
+    found = (each.relative_to(path) for each in sorted(path.rglob("*")) if each.is_file())
+    return {
+        f"{path.name}/{each.as_posix()}": (path / each).read_bytes()
+        for each in found
+        if not any(part.startswith((".", "__MACOSX", "__pycache__")) for part in each.parts)
+    }
