@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from filelock import FileLock
 from pydantic import AwareDatetime, ValidationError
@@ -75,28 +75,30 @@ class Marks(Versioned):
 
 
 class MarkFile:
-    """`marks.json`, parsed only when its content has changed."""
+    """`marks.json`. A process parses it only when its content has changed."""
+
+    _known: ClassVar[tuple[bytes | None, Marks | None]] = None, None
 
     def __init__(self, out: Path) -> None:
         self._path = out / folder.MARKS
-        self._known: tuple[bytes | None, Marks] = None, Marks()
         # Not the folder's lock, which a regrade holds for as long as it runs.
         self.lock = FileLock(out / ".marks.lock")
 
     def read(self) -> Marks:
         if not self._path.exists():
             return Marks()
-        content, (known, marks) = self._path.read_bytes(), self._known
-        if content != known:
-            marks = read_marks(self._path.parent)
-            self._known = content, marks
+        content, (known, marks) = self._path.read_bytes(), MarkFile._known
+        if marks is None or content != known:
+            advice = "It was left as it is: mend it, or restore a copy."
+            marks = read_versioned(self._path, Marks, advice)
+            MarkFile._known = content, marks
         return marks
 
     def write(self, marks: Marks) -> None:
         """The caller holds the lock."""
         content = marks.model_dump_json(indent=1).encode()
         atomic.write(self._path, content)
-        self._known = content, marks
+        MarkFile._known = content, marks
 
     def store(self, edits: Sequence[Edit], marker: str = "") -> datetime:
         """Makes all the edits or none, as one action. It is on disk when its time is returned."""
@@ -107,10 +109,7 @@ class MarkFile:
 
 
 def read_marks(out: Path) -> Marks:
-    if not (out / folder.MARKS).exists():
-        return Marks()
-    advice = "It was left as it is: mend it, or restore a copy."
-    return read_versioned(out / folder.MARKS, Marks, advice)
+    return MarkFile(out).read()
 
 
 def store_mark(out: Path, student: Student, target: str, mark: Mark | None) -> None:

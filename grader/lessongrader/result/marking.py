@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from lessongrader.result.model import Answer, Mark, Outcome, Prose, Result
@@ -62,12 +63,12 @@ def targets(result: Result) -> dict[str, Target]:
     found = {}
     # Helper modules are among the cells only while feedback points into them.
     program = [cell for cell in result.cells if result.cells[0].file or not cell.file]
-    cells = _digest([_PASTED.sub("", cell.source) for cell in program])
+    cells = _digest([_without_images(cell.source) for cell in program])
     pasted = {(cell.file, cell.number): cell.images for cell in program if cell.images}
 
     def of(answer: Answer, whole: str = "", parts: tuple[str, ...] = ()) -> Target:
         most = float(answer.max_points)
-        basis = _digest(most, [_words(each) for each in _read(result, answer)])
+        basis = _digest(most, [_without_images(p.text).split() for p in _read(result, answer)])
         images = [
             hashlib.sha256(image).hexdigest()
             for each in _read(result, answer)
@@ -82,9 +83,15 @@ def targets(result: Result) -> dict[str, Target]:
             found[each.name] = of(each.answer, parts=tuple(parts))
         found |= {name: of(part, each.name) for name, part in parts.items() if part.max_points}
     for check in result.checks:
-        basis = _digest(result.code.digest, check.outcome, check.points, check.max_points)
-        found[check.id] = Target(basis, check.max_points)
+        found[check.id] = _of_check(
+            result.code.digest, check.outcome, check.points, check.max_points
+        )
     return found
+
+
+@lru_cache(typed=True)  # most of a student's checks are alike in these
+def _of_check(code: str, outcome: Outcome, points: float, max_points: float) -> Target:
+    return Target(_digest(code, outcome, points, max_points), max_points)
 
 
 def is_check(target: str) -> bool:
@@ -145,9 +152,8 @@ def _read(result: Result, answer: Answer) -> tuple[Prose, ...]:
     return answer.passages or result.prose
 
 
-def _words(passage: Prose) -> list[str]:
-    """Stored marks were given to text in which a pasted image had no address."""
-    return _PASTED.sub("", passage.text).split()
+def _without_images(text: str) -> str:
+    return _PASTED.sub("", text) if "image" in text else text
 
 
 def _is_divided(target: Target, marks: Mapping[str, Mark]) -> bool:
