@@ -180,3 +180,17 @@ def test_no_prose_is_lost_however_a_file_is_laid_out(seed):
     choices.shuffle(cells)
     found = answers(choices.choice([notebook, script])(*cells), exercises)
     assert set(re.findall(r"word\d+x", " ".join(p.text for a in found for p in a.passages))) == own
+
+
+def test_numbers_at_the_end_of_a_lesson_go_to_the_exercise_with_several_questions():
+    numbered = [f"{n}. {each}" for n, each in enumerate(FIVE, 1)]
+    work = notebook(*below(ANSWERS), "digits.fit()", "DELTA, los sietes.", *numbered)
+    found = answers(work, COURSE.assignment("basics").exercises)
+    assert shown(found[:4]) == ["ALFA", "BRAVO", "CHARLIE", "DELTA"]
+    assert shown(found[4].parts) == ["UNO", "DOS", "TRES", "CUA", "CIN"]
+
+
+@pytest.mark.parametrize("before", [[CODE[0], CODE[1], B], []])
+def test_a_skipped_exercise_takes_no_paragraph_from_the_last_answer(before):
+    work = notebook(*before, CODE[2], *FIVE[: 2 if before else 3])
+    assert shown(answers(work))[2 if before else 0].startswith("UNO DOS")

@@ -25,10 +25,12 @@ _NUMBER = re.compile(
     )?(?P<number>\d{{1,2}})(?![.,]?\d)(?P<after>[.):\u3001\uff0e\uff09]|[ *]*$)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_WORD = re.compile(r"[^\W_]+")
 _FILLER = re.compile(rf"\d+|a|an|the|to|my|your|task|part|q\d*|{_EXERCISE}|{_QUESTION}")
 _LABEL_END = re.compile(r":| [-\u2013\u2014] |\(")
 _QUOTED_WORDS = 7  # of a question's first, which are enough to know it by
 _LONGEST_LABEL = 300  # characters
+_MOST_LINES = 20_000  # further passages are kept whole, and not searched for labels
 
 
 @dataclass(eq=False)
@@ -50,7 +52,7 @@ class Paragraph:
 
     @property
     def is_own(self) -> bool:
-        return any(map(words, self.lines))
+        return any(map(_WORD.search, self.lines))
 
     @property
     def is_heading(self) -> bool:
@@ -58,7 +60,7 @@ class Paragraph:
 
 
 def words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W_]+", text.casefold()))
+    return tuple(_WORD.findall(text.casefold()))
 
 
 def by_passage(paragraphs: Sequence[Paragraph]) -> list[list[Paragraph]]:
@@ -67,8 +69,12 @@ def by_passage(paragraphs: Sequence[Paragraph]) -> list[list[Paragraph]]:
 
 def paragraphs(passages: Sequence[Passage], exercises: Sequence[Exercise]) -> list[Paragraph]:
     reader = _Reader(exercises)
-    found = []
+    found, lines = [], 0
     for passage in passages:
+        lines += passage.text.count("\n") + 1
+        if lines > _MOST_LINES:
+            found.append(Paragraph(passage, passage.line, lines=[passage.text]))
+            continue
         own = list(reader.paragraphs(passage))
         if not any(each.is_own for each in own) and sum(bool(each.number) for each in own) > 1:
             for each in own:  # the task's list of questions, which labels nothing that follows it

@@ -112,16 +112,22 @@ class Sections:
         numbered = numbering(pool, len(topics))
         if len(set(numbered.values())) < 2:
             numbered = {}
-        if may_be_in_order and not numbered and (own := in_order(pool, sorted(possible), topics)):
+        # Unless every exercise has code and no answer, the paragraphs may all be the last one's.
+        may_be_in_order &= not numbered and len(topics) == len(
+            possible & set().union(*self._owners)
+        )
+        if may_be_in_order and (own := in_order(pool, sorted(possible), topics)):
             return own
-        # Bare numbers may count the sentences of the last answer.
-        is_plain = possible >= set(numbered.values()) or any(p.number and not p.style for p in pool)
+        fits = possible >= set(numbered.values())
+        is_worded = any(each.number and not each.style for each in pool)
+        # The numbers may also be those of one exercise's questions, or of an answer's sentences.
+        several = {index for index in possible if len(self._exercises[index].questions) > 1}
+        rivals = several or (set() if fits or is_worded else usual)
         owners: Owners = {}
         for each in pool:
             if each in numbered:
-                owners[each] = topics.narrowed(
-                    [each], {numbered[each]} | (set() if is_plain else usual)
-                )
+                meant = {numbered[each]} if fits or not several else set()
+                owners[each] = topics.narrowed([each], meant | rivals)
             elif numbered:
                 owners[each] = (possible - set(numbered.values())) or usual
             elif (topic := topics.of([each])) is not None and topic not in possible:
