@@ -52,8 +52,8 @@ class Sections:
         closing: list[Paragraph] = []
         for each in self._paragraphs:
             if each not in labelled:
-                is_closing = self._code_before(each.at) == len(self._code)
-                (closing if is_closing else stretches[self._section(each.at)]).append(each)
+                own = closing if self._is_closing(each) else stretches[self._section(each.at)]
+                own.append(each)
         # Answers may all stand at the end, or each above its code, or all at the top.
         found |= self._pooled(closing, found, topics, may_be_in_order=True)
         for section in reversed(range(1, len(self._bounds))):
@@ -140,7 +140,7 @@ class Sections:
         self, stretch: Sequence[Paragraph], below: set[int], found: Owners, topics: Topics
     ) -> Owners:
         """Prose between two models answers the first, unless it may be meant for the second."""
-        answered = {i for p in found if len(found[p]) == 1 and self._is_answer(p) for i in found[p]}
+        answered = {index for p in found if self._is_answer(p) for index in self._surely(p, found)}
         owners: Owners = {}
         for passage in by_passage(stretch):
             if topics.of(passage) in below or below - answered:
@@ -149,12 +149,22 @@ class Sections:
                 )
         return owners
 
+    def _surely(self, paragraph: Paragraph, found: Owners) -> set[int]:
+        """Shared prose counts for nobody, except at the end for the exercise that it follows."""
+        owners = found[paragraph]
+        if len(owners) == 1:
+            return owners
+        return owners & self.at(paragraph.at) if self._is_closing(paragraph) else set()
+
     def _is_answer(self, paragraph: Paragraph) -> bool:
         """Whether it stands on its own. A comment beside or right above code describes it."""
         index = self._code_before(paragraph.at)
         after = paragraph.passage.cell, paragraph.line + len(paragraph.lines)
         is_attached = index < len(self._code) and self._code[index] <= after
         return paragraph.is_own and not paragraph.is_heading and not is_attached
+
+    def _is_closing(self, paragraph: Paragraph) -> bool:
+        return self._code_before(paragraph.at) == len(self._code)
 
     def _section(self, position: Position) -> int:
         return bisect_right(self._bounds, position) - 1

@@ -67,13 +67,14 @@ class Publisher:
         work = xxh3_64_hexdigest("\0".join(cell.source for cell in stored.cells).encode())
         late = lateness.assess(student, given.personal, work, given.deadline, stored.max_total)
         adjustments = tuple(filter(None, (late.penalty, given.personal.adjustment)))
-        result = with_attention(marking.marked(with_attention(stored), given.marks))
+        targets = marking.targets(stored)
+        result = with_attention(marking.marked(with_attention(stored), given.marks, targets))
         result = result.model_copy(update={"adjustments": adjustments})
         if result != stored or not (own / folder.REPORT).exists():
             folder.write_result(own, result)
         row = Row.of(result)
         row = row.model_copy(update={"name": student.name, "causes": (*row.causes, *late.causes)})
-        standing = Standing(student, row, marking.targets(result), result.code, work)
+        standing = Standing(student, row, targets, result.code, work)
         self._known[student] = _written_at(own), given, standing
         return standing
 

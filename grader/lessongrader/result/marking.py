@@ -117,9 +117,11 @@ def state(now: Mapping[str, Target], marks: Mapping[str, Mark], target: str) -> 
     return now[target].state_of(marks.get(target))
 
 
-def marked(result: Result, marks: Mapping[str, Mark]) -> Result:
-    """`result` with these marks in place of any that it had."""
-    now = targets(result) if marks else {}
+def marked(
+    result: Result, marks: Mapping[str, Mark], now: Mapping[str, Target] | None = None
+) -> Result:
+    """`result` with these marks in place of any that it had. `now` is its `targets`, if known."""
+    now = targets(result) if now is None else now
     states = {
         name: target.state_of(marks[name])
         for name, target in now.items()

@@ -68,7 +68,7 @@ class Visit:
         member = self.review.members.get(handle) or abort(404, "That student is not in the class.")
         result = read_result(self.review.out, member.student)
         member.targets = marking.targets(result)
-        return Work(member, marking.marked(result, self.marks.of(member.student)))
+        return Work(member, marking.marked(result, self.marks.of(member.student), member.targets))
 
     def shown(self, work: Work) -> Result:
         if not self.marker.hide_names:
