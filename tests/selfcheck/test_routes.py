@@ -1,6 +1,5 @@
 """One notebook, checked in each way that a student can, against the instructor's `grade`."""
 
-import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -14,9 +13,6 @@ from nbformat.v4 import new_code_cell
 import lessongrader
 from lessongrader.course.catalog import Course
 from lessongrader.pipeline import folder, host
-
-# What a Python on macOS or Windows lacks, for every process that the grader starts.
-NOT_LINUX = "import os\ndel os.fork, os.O_PATH, os.pidfd_open, os.sched_getaffinity\n"
 
 
 def verdicts(result):
@@ -51,25 +47,11 @@ def test_a_notebook_with_the_two_lines_grades_normally(work):
 
 
 @pytest.mark.slow
-def test_an_ordinary_kernel_gives_the_same_verdicts(work, without_landlock, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(NOT_LINUX)
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    told = subprocess.check_output(
-        [
-            *without_landlock,
-            sys.executable,
-            "-m",
-            "lessongrader",
-            "check",
-            "mine.ipynb",
-            "--no-cache",
-        ],
-        cwd=work.folder,
-        env=os.environ | {"PYTHONPATH": path},
-        text=True,
-    )
+def test_an_ordinary_kernel_gives_the_same_verdicts(work, without_landlock):
+    check = [sys.executable, "-m", "lessongrader", "check", "mine.ipynb", "--no-cache"]
+    printed = subprocess.check_output([*without_landlock, *check], cwd=work.folder, text=True)
     assert verdicts(folder.read_result(work.folder / "feedback")) == verdicts(work.graded)
-    assert "Fix first" in told
+    assert "Fix first" in printed
 
 
 @pytest.fixture(scope="module")

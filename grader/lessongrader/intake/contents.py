@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import zlib
 from contextlib import ExitStack
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -15,6 +16,7 @@ ZIP_ERRORS = (
 )  # fmt: skip
 
 _ENCRYPTED_FLAG = 0x1
+_NO_LINK_OR_PIPE = 0 if sys.platform == "win32" else os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 class Contents(ExitStack):
@@ -43,7 +45,7 @@ class Contents(ExitStack):
 
 def _read_file(entry: Entry) -> bytes:
     # The file may have been swapped for a link or a pipe since it was listed.
-    descriptor = os.open(entry.location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    descriptor = os.open(entry.location, os.O_RDONLY | _NO_LINK_OR_PIPE)
     with os.fdopen(descriptor, "rb") as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise UngradableError(f"{entry.name} is not a plain file.")

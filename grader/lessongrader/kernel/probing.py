@@ -115,7 +115,7 @@ def _time_limit() -> Iterator[None]:
     def interrupt(*_: object) -> None:
         raise _TooSlow
 
-    if not hasattr(signal, "setitimer"):  # on Windows only the limit for a cell applies
+    if sys.platform == "win32":  # there, only the limit for a cell applies
         yield
         return
     signal.signal(signal.SIGVTALRM, interrupt)
