@@ -274,7 +274,9 @@ def test_each_of_an_exercises_questions_gets_a_mark_that_only_its_answer_withdra
 def test_one_mark_for_all_questions_counts_until_one_gets_its_own(client, stored):
     stored.add("c", parts=["Because.", "Why not."])
     stored.mark("c", 1.5)
-    assert client.get(HOME).text.count("1 of 1 marked") == 2
+    # The others' results are from before the questions had a mark each.
+    counts = re.findall(r"(\d of \d) marked", client.get(HOME).text)
+    assert counts == ["1 of 1", "1 of 1", "0 of 2"]
     for part, total in ((1, ""), (2, "6")):
         give(client, f"{QUESTION}.{part}", "1")
         export(stored.out)

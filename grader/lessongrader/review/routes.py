@@ -63,9 +63,7 @@ def move(name: str) -> Reply:
 def answer(name: str, handle: str) -> Reply:
     visit = Visit.current()
     work = visit.open(handle)
-    if not any(
-        name in each.answers and name in work.member.targets for each in work.result.exercises
-    ):
+    if marking.is_check(name) or not work.member.takes(name):
         abort(404, "The student's latest result has no such answer.")
     if request.method != "POST":
         return pages.answer(visit, work, name, entry.Entry.of(visit, work, name))

@@ -34,6 +34,10 @@ class Member:
     def student(self) -> Student:
         return self.standing.student
 
+    def takes(self, target: str) -> bool:
+        """No new mark is given to a whole exercise whose questions each get one."""
+        return target in self.targets and not self.targets[target].parts
+
     def state(self, marks: Marks, target: str) -> marking.State:
         return marking.state(self.targets, marks.students.get(self.key, {}), target)
 

@@ -42,7 +42,7 @@ class Visit:
 
     def members(self, target: str | None = None) -> list[Member]:
         """Those who can be given this mark. The alphabet would give hidden names away."""
-        found = [m for m in self.review.members.values() if target is None or target in m.targets]
+        found = [m for m in self.review.members.values() if target is None or m.takes(target)]
         return sorted(found, key=lambda each: each.handle) if self.marker.hide_names else found
 
     def share(self, question: str) -> list[Member]:
