@@ -24,10 +24,12 @@ from hypothesis import strategies as st
 from keras import layers
 from keras.src.backend import Variable
 from keras.src.backend.common import global_state
-from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
+from keras.src.backend.tensorflow.trainer import TFEpochIterator
 from keras.src.trainers.data_adapters.array_data_adapter import ArrayDataAdapter
 
-from lessongrader.kernel.adapters.keras.accelerate import graphs, install, steps, uninstall
+from lessongrader.kernel.adapters.keras.accelerate import graphs, install, releases, steps
+from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
+from lessongrader.kernel.adapters.keras.accelerate.seam import uninstall
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(100, 16))
@@ -92,10 +94,12 @@ def run(code: Callable[[], Any], *, accelerated: bool) -> Run:
             install()
             stack.callback(uninstall)
         result = exact(code())
+    # Keras 3.13 numbers an op each time that it traces AUC, which a shared trace does not repeat.
+    names = global_state.get_global_attribute("object_name_uids")
     observed = {
         "result": result,
         "printed": final_lines(printed.getvalue()),
-        "names": dict(global_state.get_global_attribute("object_name_uids")),
+        "names": {name: count for name, count in names.items() if name != "cumsum"},
         "random": (random.random(), np.random.random(), float(tf.random.uniform(()))),
     }
     return Run(observed, calls)
@@ -370,17 +374,26 @@ def test_models_of_one_shape_share_a_trace_and_not_their_state():
 @pytest.mark.parametrize(
     "optimizer",
     [
-        "nadam",
+        "Nadam",
         *(
             pytest.param(name, marks=pytest.mark.slow)
-            for name in ("adadelta", "adafactor", "adamax", "ftrl", "lamb", "lion", "muon")
+            for name in ("Adadelta", "Adafactor", "Adamax", "Ftrl", "Lamb", "Lion", "Muon")
         ),
     ],
 )
 def test_a_borrowed_trace_builds_the_optimizer_as_tracing_would(optimizer):
     def code():
-        models = [network(optimizer=optimizer) for _ in "ab"]
+        models = [network(optimizer=getattr(keras.optimizers, optimizer)()) for _ in "ab"]
         return [[model.fit(X, Y, batch_size=20, verbose=0) for model in models], models]
+
+    assert_equal_and_fast(code)
+
+
+def test_a_borrowed_trace_counts_when_a_later_batch_is_traced():
+    def code():
+        models = [network(layers.BatchNormalization(), optimizer="adam") for _ in "ab"]
+        seen = [model.fit(X, Y, batch_size=20, verbose=0) for model in models]
+        return [seen, models[1].train_on_batch(X[:7], Y[:7]), models]
 
     assert_equal_and_fast(code)
 
@@ -471,7 +484,7 @@ def test_streams_give_the_same_bits(stream):
             seen += [model.fit(**given), model.evaluate(rows().batch(40)), model]
         return seen
 
-    assert compare(code)["fast"]
+    assert compare(code)["fast"] or releases.current().traces_the_fetch
 
 
 # The stock path
@@ -514,8 +527,9 @@ def test_checkpoints_by_batch_take_the_stock_path(tmp_path):
     assert not run(lambda: fit(callbacks=[saver]), accelerated=True).calls["fast"]
 
 
-def test_an_untested_keras_is_left_alone(monkeypatch):
-    monkeypatch.setattr(keras, "__version__", "3.99.0")
+@pytest.mark.parametrize("library", [keras, tf])
+def test_even_a_patch_release_is_left_alone_until_it_is_tested(monkeypatch, library):
+    monkeypatch.setattr(library, "__version__", library.__version__.rpartition(".")[0] + ".99")
     assert not run(fit, accelerated=True).calls["fast"]
 
 

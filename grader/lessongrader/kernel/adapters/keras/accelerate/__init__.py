@@ -1,8 +1,15 @@
 """A faster path under Keras's `fit`, `evaluate` and `predict`, with the same results to the bit.
 
-docs/acceleration.md explains how it works. Importing this package runs no TensorFlow op.
+docs/acceleration.md explains how it works. Importing this package imports no framework, and
+installing it runs no TensorFlow op.
 """
 
-from lessongrader.kernel.adapters.keras.accelerate.seam import install, uninstall
+from lessongrader.kernel.adapters.keras.accelerate import releases
 
-__all__ = ["install", "uninstall"]
+
+def install() -> None:
+    """Does nothing, and touches nothing private, under untested releases."""
+    if releases.tested():
+        from lessongrader.kernel.adapters.keras.accelerate import seam
+
+        seam.install()

@@ -23,7 +23,7 @@ _IRRELEVANT = frozenset(
     _distribution_strategy _eval_epoch_iterator _inbound_nodes _initial_epoch _initial_seed
     _loss_ids _losses _nodes _operations_by_depth _outbound_nodes _parent_path _path _tracked
     _tracker _trainable_variables_indices backend build history predict_function
-    call_signature_parameters stop_evaluating
+    call_signature_parameters quantize stop_evaluating
     stop_predicting stop_training test_function train_function
     """.split()  # noqa: SIM905
 )

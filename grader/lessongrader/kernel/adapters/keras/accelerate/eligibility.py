@@ -5,13 +5,11 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-from keras.src.backend.tensorflow.trainer import Trainer
 from tensorflow.python.eager import context
 
-from lessongrader.kernel.adapters.keras.accelerate.inheritance import inherits
+from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer, inherits
 from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step
 
-_TESTED = {keras: "3.16.", tf: "2.22."}
 _BATCH_HOOKS = [
     f"on_{phase}batch_{edge}"
     for phase in ("", "train_", "test_", "predict_")
@@ -19,10 +17,6 @@ _BATCH_HOOKS = [
 ]
 # These define batch hooks that are idle unless `save_freq` counts batches.
 _SAVERS = (keras.callbacks.ModelCheckpoint, keras.callbacks.BackupAndRestore)
-
-
-def versions_are_tested() -> bool:
-    return all(module.__version__.startswith(series) for module, series in _TESTED.items())
 
 
 def may_accelerate(model: Any, kinds: tuple[Kind, ...], callbacks: Any) -> bool:

@@ -9,6 +9,9 @@ import tensorflow as tf
 from keras.src import tree
 from keras.src.trainers.data_adapters import array_slicing
 from keras.src.trainers.data_adapters.array_data_adapter import ArrayDataAdapter
+from tensorflow.python.eager import context
+
+from lessongrader.kernel.adapters.keras.accelerate import releases
 
 Tensors = list[Any]
 
@@ -25,9 +28,7 @@ class Epoch:
         self.batches = self.full_batches + bool(self.remainder)
         self._order = np.arange(self.rows, dtype=np.int64)
         if adapter._shuffle:
-            # Keras seeds its shuffle with the epoch number as it stands when the pipeline is
-            # traced, so one permutation serves the whole fit.
-            self._order = adapter._tf_shuffle(tf.constant(self._order)).numpy()
+            self._order = _shuffled(adapter, tf.constant(self._order)).numpy()
         self._layout = (
             repr(structure),
             *((column.dtype, column._shape_tuple()[1:]) for column in columns),
@@ -41,6 +42,7 @@ class Epoch:
             or not isinstance(adapter.batch_size, int | np.integer)
             or min(adapter.batch_size, adapter._num_samples) < 1
             or not isinstance(adapter._shuffle, bool)
+            or (adapter._shuffle and _shuffles_anew_each_epoch())
         ):
             return None
         try:
@@ -85,6 +87,18 @@ class Epoch:
     @cached_property
     def _last_rows(self) -> Any:
         return tf.constant(self._order[np.newaxis, self.rows - self.remainder :])
+
+
+def _shuffles_anew_each_epoch() -> bool:
+    return releases.current().shuffles_by_global_seed and context.global_seed() is None
+
+
+def _shuffled(adapter: Any, rows: Any) -> Any:
+    """Keras's seed is fixed when its pipeline is traced, so one order serves the whole fit."""
+    if not releases.current().shuffles_by_global_seed:
+        return adapter._tf_shuffle(rows)
+    # Outside a pipeline the op would take another seed, and advance the student's random stream.
+    return tf.data.Dataset.from_tensors(rows).map(tf.random.shuffle).get_single_element()
 
 
 def _is_dense(arrays: Any) -> bool:

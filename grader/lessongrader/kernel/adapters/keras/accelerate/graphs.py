@@ -30,40 +30,54 @@ class Graph:
         """Run the step on a span of equally sized batches; return what the last gave."""
         config = _config()
         if config not in self._loops:
-            results = self._call_and_define_loop(epoch.batch(span[0]), captures)
+            results = self._call_and_define_loop(epoch, span[:1], captures)
             span = span[1:]
         if (loop := self._loops[config]) is None:
-            for index in span:
-                results = self._call(epoch.batch(index), captures)
+            results = self._each(epoch, span, captures) if span else results
         else:
             for offset in range(0, len(span), _STEPS_PER_CALL):
                 results = self._loop(loop, epoch, span[offset:][:_STEPS_PER_CALL], captures)
-        return self.concrete.function_type.pack_output(results)
+        return self._pack(results)
 
     def run_batch(self, batch: Tensors, captures: Tensors) -> Any:
-        return self.concrete.function_type.pack_output(self._call(batch, captures))
+        return self._pack(self._call(batch, captures))
+
+    def _each(self, epoch: Epoch, span: range, captures: Tensors) -> Tensors:
+        """One call for each batch."""
+        for index in span:
+            results = self._call(epoch.batch(index), captures)
+        return results
+
+    def _pack(self, results: Tensors) -> Any:
+        return self.concrete.function_type.pack_output(results)
+
+    def _on_batches(self, graphs: list[Any]) -> Any | None:
+        """Of the graphs that a call optimised, the step: from a batch and captures to the logs."""
+        return graphs[0] if len(graphs) == 1 else None
 
     def _call(self, batch: Tensors, captures: Tensors) -> Tensors:
         """What `tf.function` does in the end, less its matching of arguments to traces."""
         with InterpolateRuntimeError(self.concrete._inference_function):
-            return self._execute(self.concrete.name, [*batch, *captures], _config())
+            inputs, count = [*batch, *captures], len(self.concrete.outputs)
+            return _execute(self.concrete.name, count, inputs, _config())
 
-    def _call_and_define_loop(self, batch: Tensors, captures: Tensors) -> Tensors:
+    def _call_and_define_loop(self, epoch: Epoch, span: range, captures: Tensors) -> Tensors:
         """TensorFlow reveals a graph only as it optimises it, on the first call."""
         context.enable_graph_collection()
         try:
             # A call that failed leaves its graph behind, until any op succeeds.
             tf.raw_ops.Neg(x=_scalar(0))
             context.export_run_metadata()
-            results = self._call(batch, captures)
+            results = self._each(epoch, span, captures)
         finally:
             collected = context.export_run_metadata()
             context.disable_graph_collection()
         graphs = [part for made in collected.function_graphs for part in made.partition_graphs]
         loop = None
         numeric = all(dtype.is_numeric for dtype in self._result_types)
-        if numeric and len(graphs) == 1 and is_plain(graphs[0].node):
-            loop = define_loop(graphs[0], _types(batch), _types(captures), _types(results))
+        step = self._on_batches(graphs) if numeric else None
+        if step is not None and is_plain(step.node):
+            loop = define_loop(step, _types(epoch.columns), _types(captures), _types(results))
         self._loops[_config()] = loop
         return results
 
@@ -72,19 +86,18 @@ class Graph:
         inputs = [_scalar(start), _scalar(start + len(span)), rows, *epoch.columns, *captures]
         inputs += [_scalar(0, dtype) for dtype in self._result_types]
         try:
-            return self._execute(loop, inputs, _unoptimised(_config()))
+            return _execute(loop, len(self._result_types), inputs, _unoptimised(_config()))
         except tf.errors.InvalidArgumentError as error:
             failure = error
         # The loop's error names neither the op nor its line. Stock's does, so provoke that.
         with _restoring(captures):
-            for index in span:
-                self._call(epoch.batch(index), captures)
+            self._each(epoch, span, captures)
         raise failure
 
-    def _execute(self, name: str | bytes, inputs: Tensors, config: bytes) -> Tensors:
-        attrs = ("executor_type", "", "config_proto", config)
-        count = len(self._result_types)
-        return execute.quick_execute(name, count, inputs, attrs, context.context()) or []
+
+def _execute(name: str | bytes, results: int, inputs: Tensors, config: bytes) -> Tensors:
+    attrs = ("executor_type", "", "config_proto", config)
+    return execute.quick_execute(name, results, inputs, attrs, context.context()) or []
 
 
 @contextlib.contextmanager

@@ -109,7 +109,7 @@ def _without_repeats(step: Any, inputs: list[str]) -> tuple[list[Any], list[str]
     outputs: dict[str, list[str]] = {}
     survivor: dict[str, str] = {}
     first: dict[bytes, str] = {}
-    for original in _in_dependency_order(step.node):
+    for original in in_dependency_order(step.node):
         if original.op == "_Arg":
             outputs[original.name] = [inputs[original.attr["index"].i]]
             continue
@@ -142,7 +142,7 @@ def _without_repeats(step: Any, inputs: list[str]) -> tuple[list[Any], list[str]
     return nodes, [results[index] for index in sorted(results)]
 
 
-def _in_dependency_order(nodes: Any) -> Iterator[Any]:
+def in_dependency_order(nodes: Any) -> Iterator[Any]:
     by_name = {node.name: node for node in nodes}
     sources = {
         node.name: [source.lstrip("^").partition(":")[0] for source in node.input] for node in nodes

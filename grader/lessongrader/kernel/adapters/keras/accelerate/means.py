@@ -6,9 +6,8 @@ from typing import Any
 import tensorflow as tf
 from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.compile_utils import CompileMetrics
-from keras.src.trainers.trainer import BaseTrainer
 
-from lessongrader.kernel.adapters.keras.accelerate.inheritance import inherits
+from lessongrader.kernel.adapters.keras.accelerate.inheritance import BaseTrainer, inherits
 from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
 
 

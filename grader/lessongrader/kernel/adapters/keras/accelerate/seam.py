@@ -13,17 +13,18 @@ import tensorflow as tf
 from keras import initializers
 from keras.src.backend import Variable
 from keras.src.backend.common.stateless_scope import in_stateless_scope
-from keras.src.backend.tensorflow.trainer import TFEpochIterator, Trainer
+from keras.src.backend.tensorflow.trainer import TFEpochIterator
 from keras.src.callbacks.callback_list import CallbackList
 from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
 from keras.src.trainers.epoch_iterator import EpochIterator
+from keras.src.utils.python_utils import pythonify_logs
 
 from lessongrader.kernel.adapters.keras.accelerate.eligibility import (
     may_accelerate,
-    versions_are_tested,
 )
 from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
+from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
 from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
 from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, reset_mean
 from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step, accelerating
@@ -41,10 +42,8 @@ _PLAIN_INITIALIZERS = (
 
 
 def install() -> None:
-    """Accelerate `fit`, `evaluate` and `predict`, unless this Keras or TensorFlow is untested."""
+    """Accelerate `fit`, `evaluate` and `predict`."""
     uninstall()
-    if not versions_are_tested():
-        return
     _patch(Trainer, "fit", _deciding, Kind.TRAIN, Kind.TEST)
     _patch(Trainer, "evaluate", _deciding, Kind.TEST)
     _patch(Trainer, "predict", _deciding, Kind.PREDICT)
@@ -152,7 +151,7 @@ def _without_threads(stock: Method) -> Method:
 
 def _trusting_final_logs(stock: Method) -> Method:
     def result_or_logs(self: Any, logs: Any) -> Any:
-        return logs if isinstance(logs, FinalLogs) else stock(self, logs)
+        return pythonify_logs(logs) if isinstance(logs, FinalLogs) else stock(self, logs)
 
     return result_or_logs
 

@@ -10,9 +10,10 @@ from typing import Any
 import tensorflow as tf
 from keras.src.backend.tensorflow.trainer import potentially_ragged_concat
 
+from lessongrader.kernel.adapters.keras.accelerate import fetching, releases
 from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
 from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, logs_are_final
-from lessongrader.kernel.adapters.keras.accelerate.traces import find_trace, graph_of
+from lessongrader.kernel.adapters.keras.accelerate.traces import Fetch, find_trace, graph_of
 
 # Keras builds its iterators, and calls its steps, without saying under which callbacks.
 accelerating = ContextVar("accelerating", default=False)
@@ -40,17 +41,22 @@ class Step:
         self._model = model
         self._kind = kind
         self._stock = stock
-        self._function = stock
+        self._function = self._on_batch = stock
+        self._fetches = kind is not Kind.PREDICT and releases.current().traces_the_fetch
         if kind is not Kind.PREDICT:
-            wrapper = inspect.getclosurevars(stock).nonlocals["one_step_on_data"]
-            self._function = wrapper.__wrapped__
+            inner = inspect.getclosurevars(stock).nonlocals
+            self._on_batch = inner["one_step_on_data"].__wrapped__
+            self._function = inner["multi_step_on_iterator"] if self._fetches else self._on_batch
         self._traces: dict[Any, Any] = {}
+        self._unseen: list[Any] = []  # traces that the inner function may know nothing of
 
     def __call__(self, data: Any) -> Any:
-        if accelerating.get() and isinstance(data, tf.data.Iterator):
+        if accelerating.get() and isinstance(data, tf.data.Iterator) and not self._fetches:
             return self._run_batch(next(data))
         epoch = data[0] if self._kind is Kind.PREDICT and isinstance(data, list) else data
         if not isinstance(epoch, Epoch):
+            if self._fetches and not isinstance(data, tf.data.Iterator):
+                self._catch_up()
             return self._stock(data)
         # Keras looks at the flag only after a batch, so one runs even if it is already set.
         limit = 1 if getattr(self._model, _STOP_FLAG[self._kind]) else None
@@ -69,7 +75,7 @@ class Step:
         """Results for a span of equally sized batches; only predictions are kept for each."""
         results = []
         while (concrete := self._trace_for(epoch, span[0])) is None:
-            results.append(self._stock([epoch.nested(span[0])]))
+            results.append(self._stock(self._as_stock_takes(epoch, span[0])))
             span = span[1:]
             if not span:
                 return results
@@ -89,20 +95,39 @@ class Step:
         return self._stock([batch])
 
     def _trace_for(self, epoch: Epoch, index: int) -> Any | None:
-        return self._trace(epoch.signature(index), partial(epoch.nested, index))
+        get_batch = partial(epoch.nested, index)
+        if not self._fetches:
+            return self._trace(epoch.signature(index), get_batch)
+        spec = tf.data.IteratorSpec(fetching.batch_spec(epoch))
+        return self._trace(repr(spec), get_batch, Fetch(spec, self._on_batch))
 
-    def _trace(self, signature: Hashable, get_batch: Callable[[], Any]) -> Any | None:
+    def _as_stock_takes(self, epoch: Epoch, index: int) -> Any:
+        if self._fetches:
+            return fetching.iterator_over(epoch, range(index, index + 1))
+        return [epoch.nested(index)]
+
+    def _catch_up(self) -> None:
+        """`train_on_batch` calls the inner function, whose cache a borrowed trace passed by."""
+        traces, self._unseen = self._unseen, []
+        for concrete in traces:
+            (spec,), _ = concrete.structured_input_signature
+            self._on_batch.get_concrete_function(spec._element_spec)
+
+    def _trace(
+        self, signature: Hashable, get_batch: Callable[[], Any], fetch: Fetch | None = None
+    ) -> Any | None:
         # A callback may have recompiled the model to run eagerly.
         if not isinstance(self._function, tf.types.experimental.PolymorphicFunction):
             return None
-        if self._function._jit_compile:
+        if self._on_batch._jit_compile:
             return None
         # Each new trace may change which one serves a batch.
         cache = self._function._function_cache
         if self._traces.get((signature, len(cache))) is None:
             batch = get_batch()
             data = [batch] if self._kind is Kind.PREDICT else batch
-            concrete = find_trace(self._model, _PARTS[self._kind], self._function, data)
+            concrete = find_trace(self._model, _PARTS[self._kind], self._function, data, fetch)
+            self._unseen += [concrete] if fetch and concrete else []
             self._traces[signature, len(cache)] = concrete
         return self._traces[signature, len(cache)]
 

@@ -6,7 +6,7 @@ does the choosing, for the fast and the stock path alike.
 """
 
 import copy
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from tensorflow.python.eager.polymorphic_function.tracing_compilation import Sco
 from tensorflow.python.ops.resource_variable_ops import default_variable_creator_v2
 
 from lessongrader.kernel.adapters.keras.accelerate.blueprint import Blueprint, describe
+from lessongrader.kernel.adapters.keras.accelerate.fetching import FetchingGraph
 from lessongrader.kernel.adapters.keras.accelerate.graphs import Graph
 from lessongrader.kernel.adapters.keras.accelerate.loops import is_plain
 
@@ -33,6 +34,14 @@ class _Shared:
     key_once_built: Hashable
 
 
+@dataclass(frozen=True)
+class Fetch:
+    """Where the function takes an iterator, and hands its next batch to another `tf.function`."""
+
+    spec: Any  # of the iterator
+    step: Any
+
+
 _shared: dict[Hashable, _Shared] = {}
 
 
@@ -40,37 +49,46 @@ def forget_shared() -> None:
     _shared.clear()
 
 
-def find_trace(model: Any, parts: tuple[str, ...], function: Any, data: Any) -> Any | None:
+def find_trace(
+    model: Any, parts: tuple[str, ...], function: Any, data: Any, fetch: Fetch | None = None
+) -> Any | None:
     """The concrete function for `function(data)`, or None if only a real call can make it.
 
     `parts` names the compiled attributes of the model that the step uses.
     """
-    blueprint = describe(model, parts)
+    blueprint, argument = describe(model, parts), fetch.spec if fetch else data
     if blueprint is None:
         # Custom code may build variables from data, which only the first real call supports.
-        return None if function._created_variables is None else function.get_concrete_function(data)
+        never_called = function._created_variables is None
+        return None if never_called else function.get_concrete_function(argument)
 
-    earlier = function._function_cache.values()
+    earlier = len(function._function_cache)
     key = (
         parts,
         blueprint.key,
-        repr(tf.nest.map_structure(tf.TensorSpec.from_tensor, data)),
-        repr([concrete.structured_input_signature for concrete in earlier]),
+        repr(fetch.spec if fetch else tf.nest.map_structure(tf.TensorSpec.from_tensor, data)),
+        _signatures(function),
+        _signatures(fetch.step) if fetch else None,
         bool(function._created_variables),
     )
     if key in _shared:
         _adopt(_shared[key], model, parts, function, data)
     with tf.variable_creator_scope(_create_eagerly):
-        concrete = function.get_concrete_function(data)
-    if key not in _shared and len(function._function_cache) > len(earlier):
+        concrete = function.get_concrete_function(argument)
+    if key not in _shared and len(function._function_cache) > earlier:
         _share(key, concrete, describe(model, parts))
     return concrete
+
+
+def _signatures(function: Any) -> str:
+    return repr([each.structured_input_signature for each in function._function_cache.values()])
 
 
 def graph_of(concrete: Any) -> Graph:
     """Kept on the concrete function, so that its copies for other models share the loops too."""
     if not hasattr(concrete, "_accelerated_graph"):
-        concrete._accelerated_graph = Graph(concrete)
+        fetches = isinstance(concrete.structured_outputs, tf.experimental.Optional)
+        concrete._accelerated_graph = (FetchingGraph if fetches else Graph)(concrete)
     graph: Graph = concrete._accelerated_graph
     return graph
 
@@ -85,7 +103,7 @@ def _create_eagerly(next_creator: Any, **arguments: Any) -> Any:
 
 def _share(key: Hashable, concrete: Any, built: Blueprint | None) -> None:
     graph = graph_of(concrete)
-    if built is None or not is_plain(concrete.function_def.node_def):
+    if built is None or not is_plain(_nodes_of_step(concrete)):
         return
     places = {id(handle): place for place, handle in enumerate(built.handles)}
     if all(id(capture) in places for capture in concrete.captured_inputs):
@@ -93,6 +111,15 @@ def _share(key: Hashable, concrete: Any, built: Blueprint | None) -> None:
         _shared[key] = _Shared(graph, slots, built.key)
         if len(_shared) > _MAX_SHARED:
             del _shared[next(iter(_shared))]
+
+
+def _nodes_of_step(concrete: Any) -> Iterator[Any]:
+    """Around a fetch, those of the step that it calls."""
+    if not isinstance(graph_of(concrete), FetchingGraph):
+        yield from concrete.function_def.node_def
+        return
+    for called in concrete.graph._functions.values():
+        yield from called.cached_definition.node_def
 
 
 def _adopt(shared: _Shared, model: Any, parts: tuple[str, ...], function: Any, data: Any) -> None:
