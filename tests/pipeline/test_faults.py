@@ -148,9 +148,9 @@ def test_an_unreadable_file_has_no_score(graded, name):
     assert UNREADABLE[name] in told(result)
 
 
-def test_dying_before_the_work_earns_nothing_and_says_where(graded):
+def test_dying_before_the_work_costs_nothing_and_says_where(graded):
     result = graded[0]["os-exit-first"]
-    assert (result.score, result.errors[0].kind, result.errors[0].cell) == (0, "crash", 1)
+    assert (result.score, result.errors[0].kind, result.errors[0].cell) == (FULL, "crash", 1)
 
 
 def test_deleted_cells_cost_only_their_own_marks(graded):

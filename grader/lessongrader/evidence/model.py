@@ -21,6 +21,7 @@ class Incident(Value):
 
     cause: Cause
     step: int | None = None
+    line: int = 1  # of the step: one in the top-level statement that was running
     detail: str = ""
     fatal: bool = False  # later steps did not run
 

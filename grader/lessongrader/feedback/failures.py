@@ -52,9 +52,7 @@ class Failures:
         for error in evidence.of(Raised)[:_MOST_ERRORS]:
             self._raised[error.site.running].append(error)
         self._stops = {
-            each.step: each
-            for each in evidence.incidents
-            if each.fatal or each.cause == "cell-time"
+            each.step: each for each in evidence.incidents if each.fatal or each.step is not None
         }
         self._skipped = evidence.of(Skipped)
         self._imported: set[str] = set()

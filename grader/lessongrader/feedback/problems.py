@@ -83,12 +83,12 @@ def of_incident(submission: Submission, incident: Incident, limits: Limits) -> P
             "",
         ),
         "crash": (
-            f"Python exited or crashed here ({incident.detail}), so nothing after it ran. {_KEPT}",
-            "Remove any call of os._exit() or os.kill(); they end the whole run.",
+            f"Python exited or crashed here ({incident.detail}). {stopped}",
+            "Remove any call of os._exit() or os.kill().",
         ),
     }[incident.cause]
     kinds = {"crash": "crash", "corrupt": "evidence"}
-    site = None if incident.step is None else Site(step=incident.step)
+    site = None if incident.step is None else Site(step=incident.step, line=incident.line)
     return Problem(
         kind=kinds.get(incident.cause, "limit"),
         message=message,

@@ -9,11 +9,11 @@ from lessongrader.errors import UngradableError
 from lessongrader.intake import quotas
 from lessongrader.intake.assembly import assemble
 from lessongrader.intake.choice import choose
+from lessongrader.intake.grouping import Selection, asked_functions, selections
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.renames import undo_canvas_renames
 from lessongrader.intake.sanitize import listed
-from lessongrader.intake.selection import Selection, asked_functions, selections
 from lessongrader.intake.submission import Submission
 from lessongrader.intake.unpack import unpack
 

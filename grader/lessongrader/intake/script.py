@@ -45,6 +45,12 @@ def read_script(name: str, data: bytes) -> Submission:
     )
 
 
+def statement_start(source: str, row: int) -> int:
+    """The first row of the top-level statement that holds this row."""
+    starts = (lines[0].first_row for lines in _statements(outline(source, "The code").lines))
+    return max((start for start in starts if start <= row), default=1)
+
+
 def _statements(lines: list[Line]) -> list[list[Line]]:
     statements: list[list[Line]] = []
     for line in lines:

@@ -35,10 +35,10 @@ class _App(IPKernelApp):
     """Without the parts that need TCP, a terminal or files outside the run's folder."""
 
     def init_iopub(self, context: zmq.Context[Any]) -> None:
-        socket = context.socket(zmq.XPUB)
+        socket = context.socket(zmq.PUB)
         socket.sndhwm = 0  # never drop output
         socket.bind(f"ipc://{self.ip}-{self.iopub_port}")
-        self.iopub_thread = IOPubThread(socket, pipe=False, session=self.session)
+        self.iopub_thread = IOPubThread(socket, pipe=False)
         self.iopub_thread.start()
         self.iopub_socket = self.iopub_thread.background_socket
 

@@ -3,7 +3,7 @@
 import os
 from multiprocessing.connection import Connection
 
-from lessongrader.kernel import app, gpu, verifier
+from lessongrader.kernel import app, gpu, verifier, watchdog_notices
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.run.limits import MB
 from lessongrader.run.protocol import Start, Verification
@@ -38,12 +38,12 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
 
         syscalls.restrict(gpu=bool(start.gpu))
     _leave_the_log()
-    with channel:
-        channel.send_bytes(b"ready")
-        if kernel is None:
-            request = Verification.model_validate_json(channel.recv_bytes())
-            verifier.recompute(request, locator.datasets, out)
-            return
+    channel.send_bytes(b"ready")
+    if kernel is None:
+        request = Verification.model_validate_json(channel.recv_bytes())
+        verifier.recompute(request, locator.datasets, out)
+        return
+    watchdog_notices.install(kernel.kernel.shell, channel.fileno())
     kernel.start()
 
 

@@ -40,12 +40,15 @@ class _TooSlow(BaseException):
 class Lab:
     """The student's finished run."""
 
-    def __init__(self, namespace: Mapping[str, Any], journal: Journal) -> None:
+    def __init__(self, namespace: dict[str, Any], journal: Journal) -> None:
         self._namespace, self._journal = namespace, journal
 
     def function(self, name: str) -> Callable[..., Any] | None:
         """A function or class, wherever `variable` would find it."""
+        from lessongrader.kernel.habits import reused_names  # too heavy for the judge
+
         short = name.rpartition(".")[2]
+        reused_names.restore(self._namespace, short)
         return next((s[short] for s in self._scopes(name) if callable(s.get(short))), None)
 
     def variable(self, name: str) -> Any:
@@ -165,7 +168,7 @@ def plain(value: Any, depth: int = 0) -> JsonValue:
     return f"<{type(value).__name__}>"
 
 
-def run(exercise: str, source: str, namespace: Mapping[str, Any], journal: Journal) -> None:
+def run(exercise: str, source: str, namespace: dict[str, Any], journal: Journal) -> None:
     from matplotlib import pyplot
 
     lab = Lab(namespace, journal)

@@ -7,6 +7,7 @@ from lessongrader.errors import LessongraderError
 from lessongrader.evidence.model import Evidence
 from lessongrader.evidence.records import Raised
 from lessongrader.run import cache
+from lessongrader.run.replay import INTERRUPT
 from lessongrader.run.runner import Runner, Work
 
 # What the system sends to a process that has done wrong. Any other signal has a sender.
@@ -29,18 +30,19 @@ class CachedRuns:
         self.all_cached = False
         evidence = runner.run(work)
         # Against the wall clock there is no time for a second try.
-        if (first := _signalled_at(evidence)) and not runner.options.limits.wall_clock:
+        if (first := _signalled_at(work, evidence)) and not runner.options.limits.wall_clock:
             evidence = runner.run(work)
-            if _signalled_at(evidence) - first:
+            if _signalled_at(work, evidence) - first:
                 raise LessongraderError("The run was ended by a signal from outside, twice")
-        if self.store and not _signalled_at(evidence):
+        if self.store and not _signalled_at(work, evidence):
             self.store.put(key, evidence)
         return evidence
 
 
-def _signalled_at(evidence: Evidence) -> set[int | None]:
+def _signalled_at(work: Work, evidence: Evidence) -> set[int | None]:
     """The steps that met a signal which the watchdog did not send and the machine may have."""
     timed_out = {each.step for each in evidence.incidents if each.cause == "cell-time"}
+    timed_out |= {at for at, step in enumerate(work.steps) if step.endswith(INTERRUPT)}
     interrupted = {e.site.running for e in evidence.of(Raised) if e.error == "KeyboardInterrupt"}
     killed = {
         each.step

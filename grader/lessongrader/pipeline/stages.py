@@ -3,7 +3,7 @@
 import math
 import socket
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.datasets import DataSets, load_all
 from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.feedback.assemble import assemble, max_score
 from lessongrader.intake.fingerprint import own_code
 from lessongrader.intake.loading import Reading, readings
@@ -29,9 +29,12 @@ from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.attention import Attention
 from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
+from lessongrader.run import replay
 from lessongrader.run.cache import Cache
 from lessongrader.run.portable import PortableRunner
 from lessongrader.run.runner import Runner, Work
+
+_MOST_REPLAYS = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
         atomic.write(job.out / folder.EVIDENCE, evidence.model_dump_json())
         return Done()
     began = time.process_time()
-    attempt = _best(_attempts(job, assignment, ways, runs))
+    attempt = _best(_attempt(job, assignment, runs, reading) for reading in ways)
     seconds = {**runs.runner.seconds, "judge": time.process_time() - began}
     digest, lines = own_code(attempt.reading.submission, starter_script(assignment.exercises))
     additions = {
@@ -98,16 +101,24 @@ def _work(submission: Submission, assignment: Assignment, datasets: DataSets) ->
     return Work.of(submission, provided | submission.side_files, assignment.probes)
 
 
-def _attempts(
-    job: Job, assignment: Assignment, ways: Iterable[Reading], runs: CachedRuns
-) -> Iterator[_Attempt]:
-    datasets = runs.runner.datasets
-    for reading in ways:
-        submission = reading.submission
-        evidence = runs.evidence(_work(submission, assignment, datasets))
-        judged = judge(assignment, Context(evidence, datasets), job.purpose == "calibrate")
-        result = assemble(job.hand_in.id, assignment, submission, judged, job.options.limits)
-        yield _Attempt(reading, judged, result)
+def _attempt(job: Job, assignment: Assignment, runs: CachedRuns, reading: Reading) -> _Attempt:
+    """A run that one statement ended is made again without it, unless it has full marks."""
+    submission, datasets, limits = reading.submission, runs.runner.datasets, job.options.limits
+    work, best = _work(submission, assignment, datasets), None
+    left_out: list[Incident] = []
+    for _ in range(1 + _MOST_REPLAYS):
+        evidence = runs.evidence(work)
+        whole = evidence.model_copy(update={"incidents": (*left_out, *evidence.incidents)})
+        judged = judge(assignment, Context(whole, datasets), job.purpose == "calibrate")
+        result = assemble(job.hand_in.id, assignment, submission, judged, limits)
+        # The statement may have done the work itself, before it ran away.
+        if not best or result.score is None or result.score >= (best.result.score or 0):
+            best = _Attempt(reading, judged, result)
+        if best.worth >= result.max_score or not (runaways := replay.runaways(evidence, limits)):
+            break
+        work, left_out = replay.interrupted(work, runaways), [*left_out, *runaways]
+    assert best
+    return best
 
 
 def _best(attempts: Iterator[_Attempt]) -> _Attempt:

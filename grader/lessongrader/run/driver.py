@@ -5,7 +5,9 @@ import json
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from jupyter_client.asynchronous.client import AsyncKernelClient
@@ -13,12 +15,14 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook
 
+from lessongrader.errors import LessongraderError
 from lessongrader.run import protocol
 from lessongrader.run.forkserver import Child, ServerLostError
 from lessongrader.run.outputs import Transcript
 from lessongrader.run.watchdog import Watchdog
 
 _QUIET = logging.Logger("kernel", logging.CRITICAL)
+_START_SECONDS, _ASK_EVERY = 120, 0.02
 
 
 class _ForkedKernel(AsyncKernelClient):
@@ -70,7 +74,7 @@ async def _drive(
     kernel.running, kernel.session.key = running, key.encode()
     kernel.start_channels(stdin=False, hb=False, control=False)
     try:
-        await kernel.get_iopub_msg(timeout=120)  # its welcome: from here on no output is missed
+        await _subscribed(kernel)
         return await feed(
             kernel,
             steps,
@@ -81,6 +85,18 @@ async def _drive(
     finally:
         kernel.stop_channels()
         os.close(folder)
+
+
+async def _subscribed(kernel: _ForkedKernel) -> None:
+    """Asks until a status is broadcast: from then on no output is missed."""
+    for _ in range(round(_START_SECONDS / _ASK_EVERY)):
+        kernel.kernel_info()
+        with suppress(Empty):
+            await kernel.get_iopub_msg(timeout=_ASK_EVERY)
+            return
+        if not kernel.running():
+            break
+    raise LessongraderError("The kernel did not answer")
 
 
 async def feed(

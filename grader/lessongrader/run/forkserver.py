@@ -29,6 +29,7 @@ from lessongrader.errors import LessongraderError
 Main = Callable[[Connection, list[int]], None]
 _NUMBER = struct.Struct("i")
 _PR_SET_PDEATHSIG = 1
+_SYS_PIDFD_OPEN = 434  # on every processor
 
 
 class ServerLostError(LessongraderError):
@@ -150,7 +151,7 @@ def serve(main: Main) -> None:
                 leases[pid] = lease
                 _tell(lease, pid)
                 selector.register(lease, selectors.EVENT_READ, pid)
-                selector.register(os.pidfd_open(pid), selectors.EVENT_READ, pid)
+                selector.register(_pidfd_open(pid), selectors.EVENT_READ, pid)
                 continue
             # The client let go, or the child ended. Either way its whole group goes.
             selector.unregister(key.fileobj)
@@ -161,6 +162,14 @@ def serve(main: Main) -> None:
                     with suppress(KeyError):
                         selector.unregister(lease)
                     _tell(lease, os.waitstatus_to_exitcode(os.waitpid(key.data, 0)[1]))
+
+
+def _pidfd_open(pid: int) -> int:
+    """`os.pidfd_open`, which Pythons built for old systems lack, conda-forge's among them."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(_SYS_PIDFD_OPEN, pid, 0)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), "cannot watch a child process")
+    return descriptor
 
 
 def _fork(main: Main, files: list[int]) -> int:

@@ -1,5 +1,6 @@
 """What the grader tells the warm parent and its children."""
 
+import struct
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -11,6 +12,8 @@ from lessongrader.run.limits import Limits
 from lessongrader.value import Value
 
 FINISH_MAGIC = "lessongrader_finish"
+# From a kernel to its watchdog: a process and the signal for it; or 0 and the line that now runs.
+NOTICE = struct.Struct("ii")
 
 
 class Setup(Value):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import threading
 import time
 from collections.abc import Iterator
@@ -15,11 +16,13 @@ import psutil
 from lessongrader.evidence.model import Cause, Incident
 from lessongrader.run.forkserver import Child
 from lessongrader.run.limits import MB, Limits
+from lessongrader.run.protocol import NOTICE
 
 _TICK = 0.1
 _DISK_EVERY = 5  # ticks
 _GRACE = 5.0  # seconds in which an interrupted cell must stop
 _LEAST_SHARE = 0.02  # of the wall clock that is always charged, so that every run ends
+_MOST_NOTICES = 4096  # read at a time; more than the socket holds of single ones
 _LOW_DISK = 32 * MB
 
 
@@ -30,8 +33,10 @@ class Watchdog:
         self._child, self._folder, self._limits = child, folder, limits
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._notices = socket.socket(fileno=os.dup(child.channel.fileno()))
         self._step: int | None = None
+        self._line = 1
         self._spent = self._step_start = self._cpu = 0.0
         self._interrupted_at: float | None = None
         self._measured_at = 0
@@ -47,6 +52,7 @@ class Watchdog:
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._thread.join()
+        self._notices.close()
         self._check_free_space()
 
     @property
@@ -59,13 +65,31 @@ class Watchdog:
 
     def kill(self, cause: Cause, detail: str = "") -> None:
         if not self.killed:
-            self.incidents.append(Incident(cause=cause, step=self._step, detail=detail, fatal=True))
+            self._note(cause, detail, fatal=True)
         self._child.kill()
+
+    def _note(self, cause: Cause, detail: str = "", *, fatal: bool = False) -> None:
+        self._take_notices()
+        self.incidents.append(
+            Incident(cause=cause, step=self._step, line=self._line, detail=detail, fatal=fatal)
+        )
+
+    def _take_notices(self) -> None:
+        """The student's code can write them too, so a signal goes only to the run's own group."""
+        with self._lock, suppress(OSError):
+            data = self._notices.recv(_MOST_NOTICES * NOTICE.size, socket.MSG_DONTWAIT)
+            for pid, number in NOTICE.iter_unpack(data[: len(data) - len(data) % NOTICE.size]):
+                with suppress(OSError):
+                    if not pid:
+                        self._line = max(number, 1)
+                    elif pid > 0 and os.getpgid(pid) == self._child.pid:
+                        os.kill(pid, number)
 
     def _watch(self) -> None:
         last, ticks = time.monotonic(), 0
         while not self._stop.wait(_TICK) and not self.killed:
             now, ticks = time.monotonic(), ticks + 1
+            self._take_notices()
             group = list(self._group())
             if len(group) > self._limits.processes:
                 self.kill("processes")
@@ -102,7 +126,7 @@ class Watchdog:
                 self.kill("cell-time")
         elif self._spent - self._step_start > self._limits.cell_seconds:
             self._interrupted_at = self._spent
-            self.incidents.append(Incident(cause="cell-time", step=self._step))
+            self._note("cell-time")
             with suppress(ProcessLookupError):
                 os.killpg(self._child.pid, signal.SIGINT)
 

@@ -4,8 +4,10 @@ import os
 import site
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from py_landlock import AccessFs, Landlock
 
@@ -21,6 +23,7 @@ _SYSTEM = (
     *("/sys/devices/system/cpu", "/sys/devices/system/node", "/sys/fs/cgroup"),
     *("/dev/urandom", "/dev/random", "/dev/zero"),
 )
+_OF_A_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo")
 _READ = AccessFs.READ_FILE | AccessFs.EXECUTE
 _WRITE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
 _OWN = (
@@ -40,7 +43,7 @@ _OWN = (
 def _installation() -> Iterator[Path]:
     """Python and its libraries, but not the rest of a prefix, which may be anybody's folder."""
     for prefix in {sys.prefix, sys.base_prefix}:
-        yield from (Path(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg"))
+        yield from (Path(prefix, name) for name in _OF_A_PREFIX)
     yield from map(Path, site.getsitepackages())
     if (tensorflow := find_spec("tensorflow")) and tensorflow.origin:
         yield Path(tensorflow.origin).parents[1]
@@ -79,3 +82,21 @@ def restrict(own: Path, sockets: Path, hidden: Iterable[Path], gpu: Sequence[Pat
         rules.add_path_rule(*filter(Path.exists, gpu), access=_WRITE | AccessFs.IOCTL_DEV)
         rules.add_path_rule(nvidia.WRITABLE, access=_WRITE)
     rules.apply()
+
+
+def shut_despite_the_rules() -> Path | None:
+    """A folder that a run needs and could not use: some file systems ignore what rules allow."""
+
+    def trial(own: Path) -> Path | None:
+        needed = [path for path in _installation() if path.is_dir() and os.access(path, os.R_OK)]
+        restrict(own, own, ())
+        for folder in (own, *needed):
+            try:
+                next(folder.iterdir(), None)
+            except PermissionError:
+                return own.parent if folder == own else folder
+        return None
+
+    # Landlock binds only the thread that asks for it, and that thread ends here.
+    with TemporaryDirectory(prefix="lessongrader-") as own, ThreadPoolExecutor(1) as thread:
+        return thread.submit(trial, Path(own)).result()

@@ -19,7 +19,7 @@ from lessongrader.evidence.records import Load, Probe, Snapshot
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.submission import Cell, Step, Submission
 from lessongrader.kernel import app, probing, recorder, verifier
-from lessongrader.kernel.habits import loaders
+from lessongrader.kernel.habits import loaders, reused_names
 from lessongrader.kernel.preload import preload
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
@@ -78,6 +78,7 @@ class Recording:
         self._listening = True
         recorder.install(self._journal)
         loaders.install(self._journal)
+        reused_names.install(shell)
         self._follow_cells()
         self._follow_outputs()
         self._follow_tables()

@@ -5,7 +5,6 @@ import time
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 from lessongrader.errors import UsageError
@@ -22,8 +21,7 @@ _POLL_SECONDS = 0.3
 
 def for_trusted_code(options: Options) -> Options:
     """As the instructor runs it where that is possible, and otherwise in an ordinary kernel."""
-    # A bundle leaves an older ipykernel in place, since Colab needs it. That one cannot be forked.
-    if support.obstacle() or int(version("ipykernel").partition(".")[0]) < 7:
+    if support.obstacle():
         return replace(options, confine=False, portable=True)
     return options
 

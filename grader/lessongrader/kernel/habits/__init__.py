@@ -6,7 +6,17 @@ may do without: each is patched when it is first imported.
 
 from typing import Any
 
-from lessongrader.kernel.habits import imports, keras2, loaders, magics, paths, pools, prompts, tfds
+from lessongrader.kernel.habits import (
+    imports,
+    keras2,
+    loaders,
+    magics,
+    paths,
+    pools,
+    prompts,
+    reused_names,
+    tfds,
+)
 from lessongrader.kernel.recorder.journal import Journal
 
 
@@ -16,6 +26,7 @@ def install(kernel: Any, journal: Journal, datasets: tuple[str, ...]) -> None:
     tfds.install(journal)
     keras2.install(journal)
     pools.install()
+    reused_names.install(kernel.shell)
     imports.install(kernel.shell, journal)
     prompts.install(kernel, journal)
     magics.install(kernel.shell, journal, paths.install(journal, datasets))
