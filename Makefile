@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint verify bench lock
+.PHONY: install demo test test-slow test-colab lint verify bench lock
 
 install: .venv/.installed
 
@@ -21,6 +21,19 @@ test: install
 # Longer sweeps, fuzzing, and installs from a wheel and from git.
 test-slow: install
 	$(BIN)/pytest -m slow
+
+# Grades the main references, and tries the guards and the accelerated path, with Colab's libraries
+# under conda-forge's Python.
+test-colab: .venv-colab/.installed
+	.venv-colab/bin/python -m pytest --disable-warnings tests/kernel/test_accelerate.py \
+		$(addprefix tests/pipeline/test_,references.py runaways.py guards.py)
+
+.venv-colab/.installed: pyproject.toml tests/colab/constraints.txt | install
+	rm -rf .venv-colab
+	$(BIN)/python tests/colab/conda_python.py .venv-colab
+	.venv-colab/bin/python -m pip install --quiet --constraint tests/colab/constraints.txt \
+		--editable '.[dev]'
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .
