@@ -25,7 +25,6 @@ _UNIT_TEST = re.compile(rb"def test|import (?:pytest|unittest)")
 @dataclass(frozen=True)
 class Choice:
     answers: dict[str, Submission]  # versions or parts: at least one, in running order
-    helpers: dict[str, Submission]
     set_aside: dict[str, str]  # the reason, by path
     faults: list[str]  # of the files that cannot be read
     may_lack_the_answer: bool  # it could be in a damaged file, or in one too many
@@ -59,20 +58,18 @@ def choose(files: Mapping[str, bytes]) -> Choice:
     # A damaged notebook still shows its imports, and its helper must not be graded in its place.
     used = used_by_others(code | {name: _glimpse(files[name]) for name in faults})
     set_aside(used.__contains__, "another file imports or runs it")
-    helpers = {name: program for name, program in programs.items() if name in reasons}
     if not any(name in programs and (programs[name].steps or not faults) for name in names):
         raise next(iter(faults.values()))
     damaged = [name for name in names if name in faults]
     names[:] = [name for name in names if name in programs]
     set_aside(lambda name: not programs[name].steps, "no code")
-    if not helpers:  # otherwise an import may be what runs the work
+    if not used:  # otherwise an import may be what runs the work
         set_aside(lambda name: not own_lines(programs[name]), "only imports")
     set_aside(_copies({name: programs[name] for name in names}).__contains__, "a copy")
     excess = set(sorted(names, key=_is_aside)[quotas.PROGRAMS_RUN :])
     set_aside(excess.__contains__, f"at most {quotas.PROGRAMS_RUN} files are run")
     return Choice(
         answers={name: programs[name] for name in names},
-        helpers=helpers,
         set_aside=reasons,
         faults=[str(faults[name]) for name in damaged],
         may_lack_the_answer=bool(excess) or any(files[name].strip() for name in damaged),

@@ -54,7 +54,7 @@ class _Candidate:
         return *marks, self.is_notebook, len(self.lines), name.number
 
 
-def asked_functions(program: Submission, assignment: Assignment | None) -> frozenset[str]:
+def _asked_functions(program: Submission, assignment: Assignment | None) -> frozenset[str]:
     """The functions that a task names and the program defines at its top level."""
     tasks = "\n".join(each.task for each in assignment.exercises) if assignment else ""
     defined = (found[1] for line in code_lines(program) if (found := _DEFINED.match(line)))
@@ -71,7 +71,7 @@ def selections(
             path=path,
             name=FileName.of(path, [each.name for each in exercises]),
             lines=frozenset(map(str.strip, own_lines(program))),
-            functions=asked_functions(program, assignment),
+            functions=_asked_functions(program, assignment),
             is_notebook=program.kind == "notebook",
         )
         for path, program in programs.items()

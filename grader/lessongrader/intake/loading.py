@@ -1,15 +1,14 @@
 """Reads a hand-in into a submission. Nothing in it is executed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from lessongrader.course.catalog import Assignment
 from lessongrader.errors import UngradableError
-from lessongrader.intake import quotas
 from lessongrader.intake.assembly import assemble
 from lessongrader.intake.choice import choose
-from lessongrader.intake.grouping import Selection, asked_functions, selections
+from lessongrader.intake.grouping import Selection, selections
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.renames import undo_canvas_renames
@@ -49,20 +48,15 @@ def readings(hand_in: HandIn, assignment: Assignment | None = None) -> Iterator[
     choice = choose(files)
 
     def reading(selection: Selection) -> Reading:
-        paths, programs = selection.paths, choice.answers | choice.helpers
-        beside = {n: data for n, data in files.items() if n not in paths or n in choice.helpers}
+        paths = selection.paths
+        beside = {n: data for n, data in files.items() if n not in paths}
         notes = [*hand_in.notes, *choice.notes(paths), *left_out]
-        submission = assemble([programs[path] for path in paths], beside, notes)
+        submission = assemble([choice.answers[path] for path in paths], beside, notes)
         return Reading(
             submission, paths, selection.leaves_out_a_version or choice.may_lack_the_answer
         )
 
-    ways = selections(choice.answers, assignment)
-    # A notebook that only tries out the functions of solution.py does not define them itself.
-    solving = [name for name, each in choice.helpers.items() if asked_functions(each, assignment)]
-    if solving:
-        ways.append(replace(ways[0], paths=(*solving[: quotas.PROGRAMS_RUN], *ways[0].paths)))
-    return map(reading, ways)
+    return map(reading, selections(choice.answers, assignment))
 
 
 def _nothing_to_run(files: Mapping[str, bytes]) -> str:
