@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from lessongrader.cli import progress
+
 
 def test_list_names_lessons_and_exercises(cli):
     names = [line.split()[0] for line in cli("list").stdout.splitlines()]
@@ -77,3 +79,17 @@ def test_demo_grades_the_sample_class(cli, tmp_path):
         "only-prints": (0, []),
         "cut-off": (None, []),
     }
+
+
+def test_a_second_assignment_is_refused_and_not_taken_in_silence(cli, tmp_path):
+    done = cli("grade", tmp_path, "-a", "duel", "--assignment=perceptron")
+    assert (done.returncode, "--assignment once" in done.stderr) == (2, True)
+
+
+def test_a_log_gets_progress_by_the_clock_and_not_for_each_student(capsys, monkeypatch):
+    done = 0
+    monkeypatch.setattr(progress, "monotonic", lambda: 4 * done)
+    with progress.progress_bar("Grading") as update:
+        for done in range(12):
+            update(done, 11)
+    assert capsys.readouterr().err == "Grading: 0 of 11\nGrading: 8 of 11\n"

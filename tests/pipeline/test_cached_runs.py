@@ -1,10 +1,13 @@
 """The cache holds only what the student's code caused, and only as it was stored."""
 
+import os
+
 import pytest
 
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
+from lessongrader.pipeline import host
 from lessongrader.pipeline.cached_runs import CachedRuns
 from lessongrader.pipeline.messages import Exchange
 from lessongrader.pipeline.remote_run import RemoteRunner, RunNeededError, RunOrder, RunOutcome
@@ -76,3 +79,13 @@ def test_each_of_a_jobs_remote_runs_gets_its_own_outcome(tmp_path):
             outcome = RunOutcome(evidence=Evidence(gpu=name), seconds={}, peak_memory_mb=0)
             needed.args[0].write_text(outcome.model_dump_json())
     assert [each.gpu for each in found] == ["a", "b", "c"]
+
+
+def test_pruning_keeps_the_entries_that_were_used_last(tmp_path):
+    store = Cache(tmp_path)
+    for age, key in enumerate("abcd"):
+        store.put(key, SOUND)
+        os.utime(tmp_path / f"{key}.json", (1000 - age, 1000 - age))
+    store.get("d")
+    host.prune(tmp_path, 2 * (tmp_path / "a.json").stat().st_size)
+    assert [key for key in "abcd" if store.get(key)] == ["a", "d"]

@@ -1,9 +1,10 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lessongrader.cli import (
     authors,
@@ -15,9 +16,23 @@ from lessongrader.cli import (
     services,
     students,
 )
-from lessongrader.errors import LessongraderError
+from lessongrader.errors import LessongraderError, UsageError
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Refuses a second --assignment, which would silently replace the first."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            own = command.context_class(command, parent=ctx, info_name=name)
+            _, _, given = command.make_parser(own).parse_args(list(rest))
+            if sum("--assignment" in each.opts and not each.multiple for each in given) > 1:
+                raise UsageError("Give --assignment once: a lesson, or one of its exercises.")
+        return name, command, rest
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Grades deep-learning coursework by what the code really did.",
     no_args_is_help=True,
     add_completion=False,

@@ -87,6 +87,7 @@ class Grader:
         self.options = options
         self.course = Course(Path(options.course) if options.course else None)
         self._hidden = (bundled.ROOT, self.course.root, host.cache_folder(), *private)
+        self._cache = host.cache_folder() / "runs" if options.cache else None
         self._checked: set[Assignment] = set()
 
     def job(self, hand_in: HandIn, assignment: Assignment, out: Path, seed: int = 0) -> Job:
@@ -109,7 +110,7 @@ class Grader:
                 user=options.user,
                 portable=self._portable,
             ),
-            cache=host.cache_folder() / "runs" if options.cache else None,
+            cache=self._cache,
             hidden=tuple(path.resolve() for path in self._hidden),
         )
 
@@ -158,6 +159,8 @@ class Grader:
             local = partial(devices.local_pool, datasets, options.jobs, lazy, options.confine)
             with devices.settled(options.device, local) as pool:
                 yield pool
+        if self._cache:
+            host.prune(self._cache)
 
     def _settled(self, job: Job, reply: Reply) -> Graded:
         """Where the worker failed, writes the result that says so."""

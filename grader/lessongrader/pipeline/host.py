@@ -12,6 +12,7 @@ from lessongrader.run.limits import MB
 
 _PARENTS_MB = 900  # the two fork servers
 _WORKER_MB = 1000  # a run on the image exercises, and its judge
+_CACHE_MB = 4096
 _CGROUP = Path("/sys/fs/cgroup")
 _ONE_THREAD = dict.fromkeys(
     (
@@ -27,6 +28,19 @@ def cache_folder() -> Path:
     return Path(
         os.environ.get("LESSONGRADER_CACHE") or platformdirs.user_cache_path("lessongrader")
     ).resolve()
+
+
+def prune(runs: Path, most_bytes: int = _CACHE_MB * MB) -> None:
+    """Deletes the cached runs that were used longest ago, until the rest fit."""
+    entries = []
+    for path in runs.glob("*.json"):
+        with suppress(OSError):  # another grader may be pruning too
+            found = path.stat()
+            entries.append((found.st_mtime_ns, found.st_size, path))
+    for _, size, path in sorted(entries, reverse=True):
+        if (most_bytes := most_bytes - size) < 0:
+            with suppress(OSError):
+                path.unlink()
 
 
 def _cgroup_numbers(controller: str, *names: str) -> list[list[int]]:

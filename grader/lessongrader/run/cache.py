@@ -88,7 +88,7 @@ class Cache:
             entry = _Entry.model_validate_json(path.read_bytes())
             if entry.checksum == _checksum(key, entry.evidence):
                 with suppress(OSError):
-                    path.touch()  # for `prune`
+                    path.touch()  # the entries that were used longest ago are pruned first
                 return Evidence.model_validate_json(entry.evidence)
         return None
 
