@@ -141,7 +141,7 @@ def test_pruning_follows_fixtures_imports_and_files_but_not_like_names():
     }
     given = {PurePosixPath(name): dedent(text).encode() for name, text in files.items()}
     a, b = (PurePosixPath(f"lesson/{name}/checks.py") for name in "ab")
-    left = pruning.needed(given, {(a, "test_open"), (b, "test_hidden")})
+    left = pruning.needed(given, {(a, "open"), (b, "hidden")})
     text = b"".join(left.values()).decode()
     assert re.findall(r"in a \w+", text) == []
     for kept in (

@@ -11,7 +11,7 @@ from lessongrader.intake.loading import read
 from lessongrader.pipeline.grading import Options
 from lessongrader.selfcheck import workspace
 from lessongrader.selfcheck.guess import assignment_of
-from lessongrader.selfcheck.terminal import results
+from lessongrader.selfcheck.saved_file import results
 
 COURSE = Course()
 

@@ -53,7 +53,7 @@ def check(
     from lessongrader.delivery.lines import line
     from lessongrader.pipeline.grading import Options
     from lessongrader.report.terminal import print_result
-    from lessongrader.selfcheck.terminal import results
+    from lessongrader.selfcheck.saved_file import results
 
     bundle = (None if course else Bundle.installed()) or Bundle(assignment="")
     options = Options(

@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from lessongrader.errors import UsageError
 
 Files = Mapping[PurePosixPath, bytes]
-CheckId = tuple[PurePosixPath, str]  # a check's file and function
+CheckId = tuple[PurePosixPath, str]  # a check's file, and its name in a result
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ENTRY_POINTS = {"checks.py", "probes.py", "conftest.py"}
@@ -82,8 +82,12 @@ def strings(node: ast.AST) -> set[str]:
 
 def _is_start(part: _Part, checks: Collection[CheckId]) -> bool:
     """An open check, or what runs beside it without being asked for."""
-    if any((part.file, name) in checks for name in part.defines):
-        return True
+    names = set(part.defines)
+    if isinstance(part.statement, ast.ClassDef) and part.statement.name.startswith("Test"):
+        names |= {getattr(each, "name", "") for each in part.statement.body}
+    for name in (name for name in names if name.startswith("test")):
+        if (part.file, name.removeprefix("test_").replace("_", "-")) in checks:
+            return True
     if part.file.name not in _ENTRY_POINTS:
         return False
     decorators = part.statement.decorator_list if isinstance(part.statement, _DEFINITIONS) else []

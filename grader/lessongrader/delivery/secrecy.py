@@ -13,7 +13,7 @@ import tomlkit
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.cases import PRACTICE, Cases, load_probes
 from lessongrader.course.catalog import Assignment, Course, Exercise
-from lessongrader.delivery import formulas, pruning, trial_course
+from lessongrader.delivery import pruning, substitution, trial_course
 from lessongrader.delivery.pruning import CheckId, Files
 from lessongrader.delivery.tracing import Trace, arguments_key
 from lessongrader.errors import UsageError
@@ -61,7 +61,7 @@ def for_students(
         for exercise in assignment.exercises
         if trial_course.relative(course, exercise.folder / "probes.py") in open_code
     ]
-    with trial_course.written(whole(formulas.watched(open_code))) as watched:
+    with trial_course.written(whole(substitution.watched(open_code))) as watched:
         exact = trial_course.run_references(watched, probed, bundle)
         runs = exact, {name: _nudged(evidence) for name, evidence in exact.items()}
         traces, due = [], []
@@ -77,11 +77,11 @@ def for_students(
         )
 
     returned = [part for e in exact.values() for p in e.of(Probe) for part in _subtrees(p.value)]
-    labels = formulas.by_source(open_code, _answer_names(probed, code, open_code))
-    labels |= formulas.by_behaviour(traces[0], traces[1], practice, returned)
+    labels = substitution.by_source(open_code, _answer_names(probed, code, open_code))
+    labels |= substitution.by_behaviour(traces[0], traces[1], practice, returned)
     emptied, tables = (
-        formulas.replaced(open_code, labels, traces[0]),
-        formulas.tables(labels, traces[0]),
+        substitution.replaced(open_code, labels, traces[0]),
+        substitution.tables(labels, traces[0]),
     )
 
     with trial_course.written(whole(pruning.needed(emptied, shipped)) | tables) as trial:
@@ -92,9 +92,9 @@ def for_students(
 
     files = whole(pruning.needed(emptied, shipped)) | tables
     with trial_course.written(files) as final:
-        for file, function in sorted(trial_course.verdicts(final, nothing).keys() ^ shipped):
+        for file, name in sorted(trial_course.verdicts(final, nothing).keys() ^ shipped):
             raise UsageError(
-                f"{file}: {function} cannot be parted from the rest. A check must be a top-level "
+                f"{file}: {name} cannot be parted from the rest. A check must be a top-level "
                 "function, and an open check cannot use a hidden one."
             )
     return StudentsCourse(files, checks, shipped)
@@ -160,8 +160,8 @@ def _answer_names(exercises: list[Exercise], code: Files, open_code: Files) -> s
         defined = {n.name for n in module.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
         asked = pruning.strings(ast.parse(exercise.probes))
         names |= defined & {name.rpartition(".")[2] for name in asked}
-    for file in formulas.of_judge(open_code):
-        names |= formulas.named_in_comparisons(file, code[file])
+    for file in substitution.of_judge(open_code):
+        names |= substitution.named_in_comparisons(file, code[file])
     return names
 
 

@@ -19,7 +19,7 @@ from lessongrader.judge.plugin import Verdict
 from lessongrader.judge.session import judge
 from lessongrader.pipeline.grading import Grader, Options
 from lessongrader.run.scratch import scratch_folder
-from lessongrader.selfcheck.terminal import for_trusted_code
+from lessongrader.selfcheck.saved_file import for_trusted_code
 
 
 @contextmanager
@@ -54,9 +54,9 @@ def verdicts(course: Course, evidence: Mapping[str, Evidence]) -> dict[CheckId, 
         for bug in judged.bugs:
             raise UsageError(bug)
         found |= {
-            (relative(course, file), function.__name__): verdict
+            (relative(course, file), verdict.name): verdict
             for file, judging in judged.exercises.items()
-            for function, verdict in judging.verdicts.items()
+            for verdict in judging.verdicts.values()
         }
     return found
 

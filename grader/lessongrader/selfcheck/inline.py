@@ -25,13 +25,14 @@ _NOTE = (
 def judged(recording: Recording, assignment: Assignment) -> Result:
     verdicts = judge(assignment, Context(recording.evidence(assignment.probes), recording.datasets))
     result = assemble("your notebook", assignment, recording.submission(), verdicts, Limits())
+    # With no question the report leaves the answer out, and does not call it missing.
+    unasked = {"question": "", "rubric": (), "parts": ()}
     return result.model_copy(
         update={
             "notes": (_NOTE, *result.notes),
             "cells": tuple(cell.model_copy(update={"outputs": ()}) for cell in result.cells),
-            # With no question the report leaves the answer out, and does not call it missing.
             "exercises": tuple(
-                each.model_copy(update={"answer": each.answer.model_copy(update={"question": ""})})
+                each.model_copy(update={"answer": each.answer.model_copy(update=unasked)})
                 for each in result.exercises
             ),
         }

@@ -40,6 +40,8 @@ def named_in_comparisons(file: PurePosixPath, source: bytes) -> set[str]:
 def _compared(module: ast.Module) -> Iterator[ast.expr]:
     for node in ast.walk(module):
         match node:
+            case ast.Call(ast.Attribute(ast.Name(name))) if name == "re" or name.isupper():
+                pass  # a regular expression
             case ast.Call(ast.Attribute(_, "match" | "agree"), args, keywords):
                 yield from (*args, *(each.value for each in keywords))
 

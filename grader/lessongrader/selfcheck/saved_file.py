@@ -37,11 +37,22 @@ def results(
     assignment = grader.course.assignment(name)
     with grader.kept_warm() as grade:
         while True:
-            yield grade(grader.job(hand_in, assignment, out))
+            result = _without_rubrics(grade(grader.job(hand_in, assignment, out)))
+            folder.write_result(out, result)
+            yield result
             if not watch:
                 return
             saved = _next_save(path, out, saved)
             hand_in = _hand_in(path, out)
+
+
+def _without_rubrics(result: Result) -> Result:
+    """They state the written answers. Only a bundle is without them already."""
+    exercises = tuple(
+        each.model_copy(update={"answer": each.answer.model_copy(update={"rubric": ()})})
+        for each in result.exercises
+    )
+    return result.model_copy(update={"exercises": exercises})
 
 
 def _hand_in(path: Path, out: Path) -> HandIn:
