@@ -117,7 +117,7 @@ def demo(
 
     With --course, the class is the sample submissions of that course's first exercise.
     """
-    from lessongrader.selfcheck.terminal import for_trusted_code
+    from lessongrader.selfcheck.saved_file import for_trusted_code
 
     if course:
         from lessongrader.authoring.samples import sample_class
