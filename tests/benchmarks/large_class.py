@@ -20,6 +20,7 @@ from playwright.sync_api import sync_playwright
 from lessongrader.export.bundle import export
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import Edit, Marks
+from lessongrader.pipeline.publisher import Publisher
 from lessongrader.pipeline.roll import Student, read_roll, write_roll
 from lessongrader.result import marking
 from lessongrader.result.model import Code
@@ -64,6 +65,7 @@ def replicate(graded: Path, out: Path, size: int) -> None:
     edits = [Edit(student.key, *each) for student in students for each in marks.items()]
     everyone = Marks().edited(edits, "another", datetime.now(UTC))
     (out / folder.MARKS).write_text(everyone.model_dump_json())
+    Publisher(out).publish()  # as `batch` does at its end
     rows = "".join(f"s{n},{n},A,\n" for n in range(size))
     (out / "book.csv").write_text(f"Student,ID,Section,Lab (1)\nPoints Possible,,,100\n{rows}")
 

@@ -189,11 +189,11 @@ def test_a_moodle_scale_is_refused_even_with_a_maximum(stored, fill):
 
 
 def test_brightspace_is_matched_by_a_name_that_only_one_student_has(stored, fill):
-    for number, name in enumerate(["Ann Lee", "Bo Li", "u4 Cy Wu", "Di Oz", "Di Oz"]):
+    for number, name in enumerate(["Ann Le\u0301e", "Bo Li", "u4 Cy Wu", "Di Oz", "Di Oz"]):
         stored.add(f"s{number}", "brightspace", str(number), name=name)
         stored.mark(f"s{number}", 2)
     book = "Username,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:8>,"
-    book += "End-of-Line Indicator\n#u1,Lee,Ann,{0},#\n#u2,Li,Bo,,#\n#u3,Li,Bo,,#\n"
+    book += "End-of-Line Indicator\n#u1,Lée,Ann,{0},#\n#u2,Li,Bo,,#\n#u3,Li,Bo,,#\n"
     book += "#u4,Wu,Cy,{0},#\n#u5,Wu,Cy,,#\n#u6,Oz,Di,,#\n"
     content, told = fill(book.format(""))
     assert content.decode() == book.format("6.00")

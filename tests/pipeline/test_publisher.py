@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from lessongrader import UsageError, batch
@@ -59,18 +61,21 @@ def test_marks_follow_the_sites_id_when_blind_marking_ends(stored):
     assert published(stored, "total") == {"Learner_7": ("5",)}
 
 
-def test_late_and_shared_code_are_told_to_the_instructor_alone(stored):
-    for id, lines in (("first", 10), ("second", 10), ("short", 9), ("brief", 9)):
-        stored.add(id, late=id == "short", name="=1+1", code=Code(digest="same", lines=lines))
-    assert published(stored, "name", "note") == {
-        "first": ("'=1+1", "similar code"),
-        "second": ("'=1+1", "similar code"),
-        "short": ("'=1+1", "late"),
-        "brief": ("'=1+1", ""),
-    }
-    assert "like second" in (stored.out / "index.html").read_text(encoding="utf-8")
-    assert "second" not in stored.report("first")
-    assert stored.result("first").attention == ()
+def test_lateness_is_told_to_the_instructor_alone(stored):
+    stored.add("a", late=True, name="=1+1")
+    assert published(stored, "name", "note", "attention") == {"a": ("'=1+1", "late", "late")}
+    assert stored.result("a").attention == ()
+
+
+def test_the_class_page_counts_an_override_in_every_total(stored):
+    stored.add("a")
+    stored.mark("a", 2, "duel/b", "Done by hand.")
+    assert published(stored, "score", "duel", "override_points") == {"a": ("4", "4", "2")}
+    page = (stored.out / "index.html").read_text(encoding="utf-8")
+    assert re.findall(r'data-value="(.*?)"', page) == ["6.0", "", "6.0"]
+    assert "<b>6</b> / 6" in page
+    assert "<b>6</b> / 6" in stored.report("a")
+    assert re.findall(r"(\d+%) <span", page) == ["100%", "100%"]
 
 
 def test_own_code_ignores_the_starter_comments_and_spacing_but_not_helpers():

@@ -124,3 +124,23 @@ def test_the_roster_links_to_a_report_whatever_the_id(result, show, tmp_path):
     page = show(render_index([Row.of(odd)]))
     page.click("#roster tbody a")
     assert page.inner_text("#score") == "4 / 10"
+
+
+def test_back_from_a_report_finds_the_roster_sorted_and_searched(result, rows, show, tmp_path):
+    (tmp_path / "students/student-03").mkdir(parents=True)
+    (tmp_path / "students/student-03/report.html").write_text(render(result), encoding="utf-8")
+    page = show(render_index([*rows, rows[2].model_copy(update={"student": "other"})]))
+    page.get_by_role("button", name="Score").dblclick()
+    page.get_by_role("searchbox").fill("student")
+    page.click("#roster tbody a:visible")
+    page.wait_for_selector("#score")
+    page.go_back()
+    assert roster(page) == ["student-03", "student-01", "student-02"]
+    assert page.get_by_role("searchbox").input_value() == "student"
+    assert page.inner_text("output") == "3 of 4"
+
+
+def test_a_note_has_the_width_of_a_phone(rows, show):
+    page = show(render_index(rows))
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.locator("#roster td", has_text="PDF").bounding_box()["width"] > 300

@@ -10,7 +10,7 @@ from lessongrader.report.gradebook import render_csv
 from lessongrader.report.text import plain
 from lessongrader.result.attention import Attention
 from lessongrader.result.causes import Cause
-from lessongrader.result.model import Problem, Status
+from lessongrader.result.model import FirstFix, Problem, Status
 from lessongrader.result.row import Row
 
 
@@ -55,6 +55,13 @@ def test_the_judges_reasons_stay_and_a_decided_check_needs_no_more_attention(sto
     stored.mark("a", 2, "duel/b", "Fine.")
     Publisher(stored.out).publish()
     assert stored.result("a").attention == ("above-band",)
+
+
+def test_the_cause_is_the_error_that_cost_the_points(stored):
+    errors = [Problem(kind="exception", message=f"Error{n}", cell=n) for n in (1, 2)]
+    fix = FirstFix(title="", message="", fix="", points=2, cell=2)
+    [cause] = Row.of(stored.built("a", errors=errors, first_fix=fix)).causes
+    assert cause.detail == "Error2"
 
 
 def test_students_are_grouped_by_what_their_errors_share(stored):

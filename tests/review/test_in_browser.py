@@ -261,3 +261,20 @@ def test_no_page_or_address_holds_a_name_while_names_are_hidden(site, stored):
     everything = " ".join([*found, *found.values()]).replace(site.markers[0].token, "")
     assert all(words in everything for words in ("wrote this", "Not graded", "could not be read"))
     assert not re.findall("(?i)zorblat|quux|77001234|zq_final|frob|blick", everything)
+
+
+def test_one_decision_settles_a_group(site, stored):
+    error = Problem(kind="exception", message="ModuleNotFoundError: No module named 'jax'")
+    for id in "abc":
+        stored.grade(id, errors=[error], attention=["environment"])
+    page = site.start().open("")
+    page.click("#groups a")
+    page.get_by_label("Points for Duel: B").fill("2")
+    page.get_by_role("checkbox", name="c").uncheck()
+    page.click("text=Give these points")
+    expect(page.get_by_role("alert")).to_contain_text("a reason")
+    page.get_by_label("Reason").fill("The grader lacks jax.")
+    page.click("text=Give these points")
+    expect(page.locator("#notice")).to_contain_text("Stored 2 overrides for 2 students")
+    expect(page.locator("#groups")).to_contain_text("1 student")
+    assert [row["override_points"] for row in stored.grades().values()] == ["2", "2", "0", "0"]

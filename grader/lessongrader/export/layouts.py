@@ -1,6 +1,7 @@
 """Finds the students and the grade column in a course site's gradebook or worksheet."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -164,7 +165,7 @@ def _brightspace(sheet: Sheet, header: int, wanted: str | None, titles: Sequence
 
 
 def _blackboard_header(rows: Rows) -> int | None:
-    items = (row[1:] if "username" in labels_of(row) else row[3:] for row in rows)
+    items = (row if "username" in labels_of(row) else row[3:] for row in rows)
     return next((at for at, row in enumerate(items) if _headings(row, _BLACKBOARD_ITEM)), None)
 
 
@@ -255,8 +256,8 @@ def _before_maximum(rows: Rows) -> int | None:
 
 
 def bare(name: str) -> str:
-    """Without the characters that Moodle drops from a file's name."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    """Without the characters that a site drops from a file's name, and in one Unicode form."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 def _whole(cell: str) -> str:

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from lessongrader import atomic
 from lessongrader.errors import UsageError
+from lessongrader.intake.fingerprint import Program
 from lessongrader.pipeline import ownership
 from lessongrader.report import classroom, gradebook, student
 from lessongrader.result.causes import with_attention
@@ -19,9 +20,9 @@ from lessongrader.result.row import Row
 RESULT, REPORT, INDEX, GRADES = "result.json", "report.html", "index.html", "grades.csv"
 EVIDENCE, ROLL, MARKS = "evidence.json", "class.json", "marks.json"
 STUDENTS, EXPORT, UNFINISHED = "students", "export", "unfinished.json"
-DECISIONS = "decisions.json"
+DECISIONS, SIMILAR, PROGRAMS = "decisions.json", "similar", ".programs"
 OF_ONE = OF_STUDENT = (RESULT, REPORT)
-OF_CLASS = (INDEX, GRADES, ROLL, MARKS, DECISIONS, UNFINISHED, STUDENTS, EXPORT)
+OF_CLASS = (INDEX, GRADES, ROLL, MARKS, DECISIONS, UNFINISHED, STUDENTS, SIMILAR, EXPORT)
 _PATIENCE = 1  # seconds of waiting for the folder that need no word
 
 
@@ -57,7 +58,18 @@ def of_student(out: Path, student_id: str) -> Path:
     return out / STUDENTS / student_id
 
 
+def program_of(out: Path, student_id: str) -> Path:
+    return out / PROGRAMS / f"{student_id}.json"
+
+
+def write_program(path: Path, program: Program) -> None:
+    """Not atomically, which is slow: a damaged one is made again from the result."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(program.model_dump_json().encode())
+
+
 def remove_student(out: Path, student_id: str) -> None:
+    program_of(out, student_id).unlink(missing_ok=True)
     own = of_student(out, student_id)
     for name in OF_STUDENT:
         (own / name).unlink(missing_ok=True)

@@ -217,7 +217,7 @@ def batch(
         placed = enrolment.places(hand_ins, earlier)
         named = {student.key: student.id for student, _ in placed}
         jobs = [
-            grader.job(each.model_copy(update={"id": id}), asked, folder.of_student(out, id))
+            _class_job(grader, each.model_copy(update={"id": id}), asked, out)
             for each, id in zip(hand_ins, named.values(), strict=True)
         ]
         upgrade_marks(out)
@@ -236,3 +236,8 @@ def batch(
             for line in notices.after_batch(out, standings, added, {each.id for each in kept}):
                 notify(line)
         return [each.row for each in standings]
+
+
+def _class_job(grader: Grader, hand_in: HandIn, assignment: Assignment, out: Path) -> Job:
+    job = grader.job(hand_in, assignment, folder.of_student(out, hand_in.id))
+    return job.model_copy(update={"program": folder.program_of(out.resolve(), hand_in.id)})

@@ -13,6 +13,7 @@ class Job(Value):
     course: Path
     assignment: str
     out: Path  # where result.json and report.html go
+    program: Path | None = None  # where its code goes, to be compared with the class's
     options: RunOptions = RunOptions()
     cache: Path | None = None
     hidden: tuple[Path, ...] = ()  # unreadable even if they lie inside Python's own folders

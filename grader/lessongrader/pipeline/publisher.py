@@ -1,7 +1,7 @@
 """Brings the reports, the class page and the grades in line with the results and the marks."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from xxhash import xxh3_64_hexdigest
 
 from lessongrader.errors import UsageError
-from lessongrader.pipeline import folder, lateness, unfinished
+from lessongrader.pipeline import copies, folder, lateness, unfinished
 from lessongrader.pipeline.decisions import Deadline, Personal, read_decisions
 from lessongrader.pipeline.marks import read_marks
 from lessongrader.pipeline.roll import Student, read_roll
@@ -18,9 +18,6 @@ from lessongrader.result.attention import Attention
 from lessongrader.result.causes import Cause, with_attention
 from lessongrader.result.model import Code, Mark, Result
 from lessongrader.result.row import Row
-
-_LINES_TO_TELL = 10  # two students may well write a shorter answer alike
-_TWINS_NAMED = 3
 
 
 class Standing(NamedTuple):
@@ -51,11 +48,22 @@ class Publisher:
     def publish(self) -> list[Standing]:
         """The caller holds the folder's lock."""
         marks, decisions = read_marks(self._out), read_decisions(self._out)
+        students = {each.id: each for each in read_roll(self._out).students}
+        given = {
+            id: _Given(marks.of(each), decisions.of(each.key), decisions.deadline)
+            for id, each in students.items()
+        }
+        alone = {id: self._standing(students[id], given[id]) for id in sorted(students)}
+        similar = copies.similar_code(
+            self._out,
+            {id: each.code.digest for id, each in alone.items()},
+            lambda id: read_result(self._out, students[id]),
+        )
+        pending = unfinished.read(self._out).students
         standings = [
-            self._standing(each, _Given(marks.of(each), decisions.of(each.key), decisions.deadline))
-            for each in sorted(read_roll(self._out).students, key=lambda each: each.id)
+            _with_class_causes(each, similar.get(id), each.student.key in pending, given[id])
+            for id, each in alone.items()
         ]
-        standings = _with_class_causes(standings, unfinished.read(self._out).students)
         folder.write_class(self._out, [each.row for each in standings])
         return standings
 
@@ -64,11 +72,11 @@ class Publisher:
         if (known := self._known.get(student)) and known[:2] == (_written_at(own), given):
             return known[2]
         stored = read_result(self._out, student)
-        work = xxh3_64_hexdigest("\0".join(cell.source for cell in stored.cells).encode())
+        targets, cells = marking.targets(stored), marking.program_cells(stored)
+        work = xxh3_64_hexdigest("\0".join(cell.source for cell in cells).encode())
         late = lateness.assess(student, given.personal, work, given.deadline, stored.max_total)
         adjustments = tuple(filter(None, (late.penalty, given.personal.adjustment)))
-        targets = marking.targets(stored)
-        result = with_attention(marking.marked(with_attention(stored), given.marks, targets))
+        result = with_attention(marking.marked(stored, given.marks, targets))
         result = result.model_copy(update={"adjustments": adjustments})
         if result != stored or not (own / folder.REPORT).exists():
             folder.write_result(own, result)
@@ -94,28 +102,28 @@ def _written_at(own: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
 
 
-def _with_class_causes(standings: Sequence[Standing], pending: Collection[str]) -> list[Standing]:
-    """Adds what only the site or the classmates tell, which no student's result may hold."""
-    alike = defaultdict(list)
-    for each in standings:
-        if each.code.lines >= _LINES_TO_TELL:
-            alike[each.code].append(each.student.id)
-    return [
-        each._replace(row=_class_row(each, alike.get(each.code, []), each.student.key in pending))
-        for each in standings
+def _with_class_causes(
+    standing: Standing, similar: Cause | None, is_pending: bool, given: _Given
+) -> Standing:
+    """Adds what only the classmates or the folder tell, which no student's result may hold."""
+    row, settled = standing.row, given.personal.settled
+    if not (similar or is_pending or settled):
+        return standing
+    causes = [
+        *row.causes,
+        *filter(None, (similar, Cause(Attention.UNFINISHED) if is_pending else None)),
     ]
-
-
-def _class_row(standing: Standing, alike: list[str], pending: bool) -> Row:
-    student, row = standing.student, standing.row
-    twins = [other for other in alike[: _TWINS_NAMED + 1] if other != student.id][:_TWINS_NAMED]
-    causes = {
-        Cause(Attention.UNFINISHED): pending,
-        Cause(Attention.SIMILAR_CODE, detail=f"like {', '.join(twins)}"): bool(twins),
+    done = [each for each in causes if settlement(each, standing.work, given.marks) in settled]
+    changes = {
+        "causes": tuple(each for each in causes if each not in done),
+        "settled": tuple(done),
+        "total": None if is_pending else row.total,
     }
-    return row.model_copy(
-        update={
-            "causes": (*row.causes, *filter(causes.get, causes)),
-            "total": None if pending else row.total,
-        }
-    )
+    return standing._replace(row=row.model_copy(update=changes))
+
+
+def settlement(cause: Cause, work: str, marks: Mapping[str, Mark]) -> str:
+    """A digest. A cause stays settled while it, the work and the overrides are the same."""
+    overrides = sorted((id, mark.points) for id, mark in marks.items() if marking.is_check(id))
+    facts = cause.reason, cause.page or cause.detail or cause.shared, work, overrides
+    return xxh3_64_hexdigest(json.dumps(facts).encode())

@@ -64,7 +64,7 @@ class Roll(Versioned):
 
     def student(self, name: str) -> Student:
         """By id; or else by the site's id or the name, in any letter case, if only one has it."""
-        wanted = folded(name.strip())
+        wanted = folded(" ".join(name.split()))
         found = [each for each in self.students if each.id == name] or [
             each
             for each in self.students

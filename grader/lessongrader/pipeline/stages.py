@@ -14,7 +14,7 @@ from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.feedback.assemble import assemble, max_score
-from lessongrader.intake.fingerprint import own_code
+from lessongrader.intake.fingerprint import own_code, program_of
 from lessongrader.intake.loading import Reading, readings
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.context import Context
@@ -69,7 +69,10 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
     began = time.process_time()
     attempt = _best(_attempt(job, assignment, runs, reading) for reading in ways)
     seconds = {**runs.runner.seconds, "judge": time.process_time() - began}
-    digest, lines = own_code(attempt.reading.submission, starter_script(assignment.exercises))
+    submission, starter = attempt.reading.submission, starter_script(assignment.exercises)
+    digest, lines = own_code(submission, starter)
+    if job.program:
+        folder.write_program(job.program, program_of(submission, starter, digest))
     additions = {
         "code": Code(digest=digest, lines=lines),
         "seconds": {stage: round(value, 3) for stage, value in seconds.items()},

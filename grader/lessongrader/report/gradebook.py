@@ -28,7 +28,7 @@ def render_csv(rows: Sequence[Row]) -> str:
     writer.writerow(["student", "status", *columns])
     for row in rows:
         points = [getattr(row, column) for column in _POINTS]
-        points += tally.exercise_scores(row, exercises)
+        points += tally.exercise_scores(row, exercises, overridden=False)
         points += [getattr(row, column) for column in _MARKED]
         points += [sum(a.points for a in row.adjustments if a.kind == kind) for kind in changes]
         words = map(_text, (row.name, row.note, " ".join(row.attention)))

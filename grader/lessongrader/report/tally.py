@@ -1,4 +1,4 @@
-"""Counts over a class."""
+"""Counts over a class. Scores and outcomes are the automatic ones, as overridden."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class Group(NamedTuple):
 
 def scores(rows: Sequence[Row]) -> Scores | None:
     """Of the graded students alone: a missing score is not a zero."""
-    graded = [row.score for row in rows if row.score is not None]
+    graded = [score for row in rows if (score := row.decided_score) is not None]
     if not graded:
         return None
     return Scores(len(graded), median(graded), mean(graded), max(row.max_score for row in rows))
@@ -45,9 +45,9 @@ def scores(rows: Sequence[Row]) -> Scores | None:
 
 def distribution(rows: Sequence[Row]) -> Histogram:
     bins = Counter(
-        min(int(_BINS * row.score / row.max_score), _BINS - 1)
+        min(int(_BINS * score / row.max_score), _BINS - 1)
         for row in rows
-        if row.score is not None and row.max_score > 0
+        if (score := row.decided_score) is not None and row.max_score > 0
     )
     return Histogram(
         title="Score distribution",
@@ -62,8 +62,12 @@ def exercises(rows: Sequence[Row]) -> dict[str, str]:
     return {exercise.name: exercise.title for row in rows for exercise in row.exercises}
 
 
-def exercise_scores(row: Row, names: Sequence[str]) -> list[float | None]:
-    by_name = {exercise.name: exercise.score for exercise in row.exercises}
+def exercise_scores(row: Row, names: Sequence[str], overridden: bool = True) -> list[float | None]:
+    by_name = {
+        each.name: round(each.score + overridden * each.override_points, 6)
+        for each in row.exercises
+        if each.score is not None
+    }
     return [by_name.get(name) for name in names]
 
 

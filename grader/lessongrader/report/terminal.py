@@ -86,7 +86,8 @@ def _table() -> Table:
 
 
 def _score(row: Row) -> str:
-    return STATUSES[row.status].lower() if row.score is None else _out_of(row.score, row.max_score)
+    score = row.decided_score
+    return STATUSES[row.status].lower() if score is None else _out_of(score, row.max_score)
 
 
 def _out_of(score: float, maximum: float) -> str:

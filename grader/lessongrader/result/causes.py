@@ -18,6 +18,8 @@ _PROBLEMS = {
     Attention.ENVIRONMENT: "exception",
     Attention.ERROR_COST_POINTS: "exception",
 }
+_BY_GRAVITY = tuple(Attention)
+_OF_LOSS = (Attention.ENVIRONMENT, Attention.ERROR_COST_POINTS)
 # What differs between students who met the same trouble: paths, file names and figures.
 _PARTICULAR = re.compile(
     r"""'[^']*[/\\][^']*'|"[^"]*[/\\][^"]*"|\b0x[0-9a-f]+|\b\d[\d.,]*\b"""
@@ -30,6 +32,7 @@ class Cause(NamedTuple):
     reason: Attention
     shared: str = ""  # the same for students who can be dealt with together
     detail: str = ""  # for this student
+    page: str = ""  # that shows more, from the class's folder
 
 
 def attention_of(result: Result) -> tuple[Attention, ...]:
@@ -52,7 +55,7 @@ def attention_of(result: Result) -> tuple[Attention, ...]:
     }
     if "attention" not in result.model_fields_set:  # written by version 0.1.0
         shown[Attention.ERROR_COST_POINTS] = "exception" in kinds and short
-    return tuple(each for each in Attention if shown.get(each, each in result.attention))
+    return tuple(each for each in _BY_GRAVITY if shown.get(each, each in result.attention))
 
 
 def with_attention(result: Result) -> Result:
@@ -64,7 +67,10 @@ def costly_problems(result: Result) -> list[Problem]:
 
 
 def causes_of(result: Result) -> tuple[Cause, ...]:
-    return tuple(cause for reason in attention_of(result) for cause in _causes(result, reason))
+    lacking = [check for check in result.checks if check.points < check.max_points]
+    is_decided = bool(lacking) and all(check.id in result.marks for check in lacking)
+    reasons = (each for each in attention_of(result) if not (is_decided and each in _OF_LOSS))
+    return tuple(cause for reason in reasons for cause in _causes(result, reason))
 
 
 def _causes(result: Result, reason: Attention) -> Iterator[Cause]:
@@ -77,7 +83,10 @@ def _causes(result: Result, reason: Attention) -> Iterator[Cause]:
                 title = f"{titles.get(check.exercise, check.exercise)}: {check.title}"
                 yield Cause(reason, title, check.message[:_LONGEST] if is_open else "")
     elif reason in _PROBLEMS and (problems := costly_problems(result)):
-        problem = next((each for each in problems if each.kind == _PROBLEMS[reason]), problems[0])
+        fitting = [each for each in problems if each.kind == _PROBLEMS[reason]] or problems
+        # An earlier error may have cost nothing. The report opens with the one that cost most.
+        first = (fix.cell, fix.line) if (fix := result.first_fix) else None
+        problem = next((each for each in fitting if (each.cell, each.line) == first), fitting[0])
         message = problem.message[:_LONGEST]
         yield Cause(reason, _PARTICULAR.sub("…", message.partition("\n")[0]), message)
     else:

@@ -13,7 +13,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from lessongrader.result.model import Answer, Mark, Outcome, Prose, Result
+from lessongrader.result.model import Answer, Mark, Outcome, Prose, Result, ShownCell
 
 # The address of an image in a cell's text. Version 0.1.0 left the image itself there.
 _PASTED = re.compile(r"pasted-image:\d+|data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*")
@@ -61,8 +61,7 @@ class Target(NamedTuple):
 
 def targets(result: Result) -> dict[str, Target]:
     found = {}
-    # Helper modules are among the cells only while feedback points into them.
-    program = [cell for cell in result.cells if result.cells[0].file or not cell.file]
+    program = program_cells(result)
     cells = _digest([_without_images(cell.source) for cell in program])
     pasted = {(cell.file, cell.number): cell.images for cell in program if cell.images}
 
@@ -92,6 +91,11 @@ def targets(result: Result) -> dict[str, Target]:
 @lru_cache(typed=True)  # most of a student's checks are alike in these
 def _of_check(code: str, outcome: Outcome, points: float, max_points: float) -> Target:
     return Target(_digest(code, outcome, points, max_points), max_points)
+
+
+def program_cells(result: Result) -> list[ShownCell]:
+    """Helper modules are among the cells only while feedback points into them."""
+    return [cell for cell in result.cells if result.cells[0].file or not cell.file]
 
 
 def is_check(target: str) -> bool:

@@ -1,11 +1,12 @@
 """The little that a batch keeps of each result, so that a large class costs little memory."""
 
+from collections import defaultdict
 from sys import intern
 from typing import NamedTuple, Self
 
 from lessongrader.result.attention import Attention
 from lessongrader.result.causes import Cause, causes_of, costly_problems
-from lessongrader.result.model import Adjustment, Outcome, Result, Status
+from lessongrader.result.model import Adjustment, CheckResult, Outcome, Result, Status
 from lessongrader.value import Value
 
 _PROBLEM_LENGTH = 300
@@ -17,13 +18,14 @@ class ExerciseScore(NamedTuple):
     title: str
     score: float | None  # None unless graded
     max_score: float
+    override_points: float = 0
 
 
 class CheckOutcome(NamedTuple):
     exercise: str
     id: str
     title: str
-    outcome: Outcome
+    outcome: Outcome  # as overridden
 
 
 class MistakeMade(NamedTuple):
@@ -44,6 +46,7 @@ class Row(Value):
     checks: tuple[CheckOutcome, ...]
     mistakes: tuple[MistakeMade, ...]  # each id once
     causes: tuple[Cause, ...]  # of the need for attention
+    settled: tuple[Cause, ...] = ()  # causes that the instructor has dealt with
     problem: str  # the gravest thing that went wrong, shortened
     written_points: float = 0
     override_points: float = 0
@@ -58,6 +61,10 @@ class Row(Value):
         mistakes = {mistake.id: mistake for mistake in result.mistakes}
         problems = costly_problems(result)
         gravest = min(problems, key=lambda error: error.kind == "exception", default=None)
+        changes: defaultdict[str, float] = defaultdict(float)
+        for check in result.checks:
+            if mark := result.marks.get(check.id):
+                changes[check.exercise] += mark.points - check.points
         return cls(
             student=result.student,
             title=intern(result.title),
@@ -68,12 +75,16 @@ class Row(Value):
             undecided_points=result.undecided_points,
             exercises=tuple(
                 ExerciseScore(
-                    intern(e.name), intern(e.title), e.score if graded else None, e.max_score
+                    intern(e.name),
+                    intern(e.title),
+                    e.score if graded else None,
+                    e.max_score,
+                    changes[e.name],
                 )
                 for e in result.exercises
             ),
             checks=tuple(
-                CheckOutcome(intern(c.exercise), intern(c.id), intern(c.title), c.outcome)
+                CheckOutcome(intern(c.exercise), intern(c.id), intern(c.title), _outcome(c, result))
                 for c in result.checks
             ),
             mistakes=tuple(MistakeMade(m.id, m.title, m.fix) for m in mistakes.values()),
@@ -87,6 +98,11 @@ class Row(Value):
         )
 
     @property
+    def decided_score(self) -> float | None:
+        """The automatic points, as overridden."""
+        return None if self.score is None else round(self.score + self.override_points, 6)
+
+    @property
     def attention(self) -> tuple[Attention, ...]:
         reasons = {cause.reason for cause in self.causes}
         return tuple(each for each in Attention if each in reasons) if reasons else ()
@@ -96,3 +112,10 @@ class Row(Value):
         """The reasons for attention and the problem together; empty for a clean run."""
         reasons = ", ".join(each.words for each in self.attention)
         return ": ".join(filter(None, (reasons, self.problem)))
+
+
+def _outcome(check: CheckResult, result: Result) -> Outcome:
+    if (mark := result.marks.get(check.id)) is None:
+        return check.outcome
+    short = Outcome.PARTIAL if mark.points else Outcome.FAILED
+    return Outcome.PASSED if mark.points >= check.max_points else short

@@ -41,7 +41,7 @@ def submit(
         return entry._replace(fault=fault)
     else:
         comment = _with_name(entry.comment, work, before)
-        mark = target.mark(_value(entry), comment, marking.answer_text(work.result, name))
+        mark = target.mark(_value(entry.points), comment, marking.answer_text(work.result, name))
         mark = mark.model_copy(update={"marker": visit.marker.name})
         confirmation = f"Stored {number(mark.points)} of {number(target.max_points)} for {whose}."
     if _substance(mark) == _substance(before):
@@ -55,8 +55,13 @@ def submit(
     return None
 
 
-def _value(entry: Entry) -> float:
-    return float(entry.points.replace(",", "."))
+def points_in(text: str, most: float) -> float | None:
+    """None unless it is a number from 0 to `most`, to two decimals."""
+    return _value(text) if _POINTS.fullmatch(text) and _value(text) <= most else None
+
+
+def _value(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def _substance(mark: Mark | None) -> tuple[object, ...] | None:
@@ -67,7 +72,7 @@ def _fault(entry: Entry, name: str, target: marking.Target, basis_seen: str) -> 
     if basis_seen != target.basis:
         subject = "the code or the verdict" if marking.is_check(name) else "the answer"
         return f"A regrade has changed {subject} since you opened it. Look again, then save."
-    if not _POINTS.fullmatch(entry.points) or _value(entry) > target.max_points:
+    if points_in(entry.points, target.max_points) is None:
         return f"Give from 0 to {number(target.max_points)} points, to two decimals."
     if marking.is_check(name) and not entry.comment:
         return "Give a reason. The student will see it."

@@ -39,7 +39,7 @@ class Form(NamedTuple):
     choices: list[float]  # of points
 
 
-def overview(visit: Visit) -> str:
+def overview(visit: Visit, **context: object) -> str:
     members = visit.members()
     return render(
         "overview",
@@ -48,6 +48,7 @@ def overview(visit: Visit) -> str:
         members=members,
         waiting=[(each, count) for each in members if (count := _checks_waiting(visit, each))],
         actions=history.latest_actions(visit),
+        **context,
     )
 
 

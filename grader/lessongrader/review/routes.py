@@ -11,12 +11,13 @@ from lessongrader.errors import LessongraderError
 from lessongrader.pipeline.marks import ConflictError
 from lessongrader.report import student
 from lessongrader.result import marking
-from lessongrader.review import entry, guard, history, pages, reuse
+from lessongrader.review import entry, groups, guard, history, pages, reuse
 from lessongrader.review.state import Review, handle_of
 from lessongrader.review.team import Marker
 from lessongrader.review.visit import Visit
 
 _routes = Blueprint("review", __name__, url_prefix="/<token>")
+_routes.register_blueprint(groups.routes)
 
 
 def create(review: Review, markers: Sequence[Marker]) -> Flask:
@@ -29,7 +30,8 @@ def create(review: Review, markers: Sequence[Marker]) -> Flask:
 
 @_routes.get("/")
 def overview() -> Reply:
-    return pages.overview(Visit.current())
+    visit = Visit.current()
+    return pages.overview(visit, groups=groups.groups_of(visit))
 
 
 @_routes.post("/names")
