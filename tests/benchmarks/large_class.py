@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
-from lessongrader.export.bundle import export
+from lessongrader.export.uploads import export
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import Edit, Marks
 from lessongrader.pipeline.publisher import Publisher

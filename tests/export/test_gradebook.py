@@ -6,7 +6,7 @@ import pytest
 
 from lessongrader.errors import UsageError
 from lessongrader.export import summary
-from lessongrader.export.bundle import export
+from lessongrader.export.uploads import export
 
 # A cell of {} is empty in the instructor's file, and filled in the export.
 CANVAS = [

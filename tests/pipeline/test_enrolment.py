@@ -8,7 +8,7 @@ import pytest
 import lessongrader
 from lessongrader import UsageError
 from lessongrader.export import summary
-from lessongrader.export.bundle import export
+from lessongrader.export.uploads import export
 from lessongrader.pipeline import enrolment, folder
 from lessongrader.pipeline.grading import Grader
 from lessongrader.pipeline.publisher import Publisher

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lessongrader.export.bundle import export
+from lessongrader.export.uploads import export
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import ConflictError, Edit, MarkFile, read_marks, version
 from lessongrader.result import marking

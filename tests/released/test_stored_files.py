@@ -9,7 +9,7 @@ import pytest
 
 import lessongrader
 from lessongrader.course.catalog import Course
-from lessongrader.export.bundle import export
+from lessongrader.export.uploads import export
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.roll import read_roll
 

@@ -6,11 +6,11 @@ import pytest
 from lessongrader.pipeline.publisher import Publisher
 from lessongrader.report import tally
 from lessongrader.report.classroom import render_index
-from lessongrader.report.gradebook import render_csv
+from lessongrader.report.grades_csv import render_csv
 from lessongrader.report.text import plain
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause
 from lessongrader.result.model import FirstFix, Problem, Status
+from lessongrader.result.reasons import Cause
 from lessongrader.result.row import Row
 
 

@@ -7,7 +7,7 @@ from html import unescape
 import pytest
 
 from lessongrader import UsageError
-from lessongrader.export.bundle import export
+from lessongrader.export.uploads import export
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.marks import read_marks
 from lessongrader.review import reservations

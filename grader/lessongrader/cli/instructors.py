@@ -30,11 +30,11 @@ def export(
     ] = None,
 ) -> None:
     """Write DIR/export/gradebook.csv and feedback.zip, for the course site."""
-    from lessongrader.export import bundle, summary
+    from lessongrader.export import summary, uploads
 
     if gradebook is None and (column is not None or out_of is not None):
         raise UsageError("--column and --out-of need --gradebook.")
-    exported = bundle.export(out, gradebook, column, out_of)
+    exported = uploads.export(out, gradebook, column, out_of)
     say(summary.lines(exported))
     typer.echo(f"Grades:   {exported.grades.resolve()}")
     typer.echo(f"Feedback: {exported.feedback.resolve()}")

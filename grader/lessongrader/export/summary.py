@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from lessongrader.export.bundle import Exported
+from lessongrader.export.uploads import Exported
 from lessongrader.pipeline import lateness
 from lessongrader.pipeline.decisions import Deadline
 from lessongrader.report.wording import counted, number

@@ -14,8 +14,8 @@ from lessongrader.pipeline import folder, ownership
 from lessongrader.pipeline.similarity import Match, compare
 from lessongrader.report.side_by_side import Side, render_pair
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause
 from lessongrader.result.model import Result
+from lessongrader.result.reasons import Cause
 from lessongrader.value import Value
 
 _METHOD = 1  # raise it when the fingerprints or their comparison change

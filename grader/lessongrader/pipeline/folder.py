@@ -12,9 +12,9 @@ from lessongrader import atomic
 from lessongrader.errors import UsageError
 from lessongrader.intake.fingerprint import Program
 from lessongrader.pipeline import ownership
-from lessongrader.report import classroom, gradebook, student
-from lessongrader.result.causes import with_attention
+from lessongrader.report import classroom, grades_csv, student
 from lessongrader.result.model import Result
+from lessongrader.result.reasons import with_attention
 from lessongrader.result.row import Row
 
 RESULT, REPORT, INDEX, GRADES = "result.json", "report.html", "index.html", "grades.csv"
@@ -96,4 +96,4 @@ def read_result(out: Path) -> Result:
 def write_class(out: Path, rows: Sequence[Row]) -> None:
     ownership.require_ours([out / INDEX, out / GRADES])
     atomic.write(out / INDEX, classroom.render_index(rows))
-    ownership.write_table(out / GRADES, gradebook.render_csv(rows).encode())
+    ownership.write_table(out / GRADES, grades_csv.render_csv(rows).encode())

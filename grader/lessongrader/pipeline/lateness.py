@@ -8,8 +8,8 @@ from lessongrader.pipeline.decisions import Deadline, Personal
 from lessongrader.pipeline.roll import Student
 from lessongrader.report.wording import counted
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause
 from lessongrader.result.model import Adjustment
+from lessongrader.result.reasons import Cause
 
 
 class Lateness(NamedTuple):

@@ -15,8 +15,8 @@ from lessongrader.pipeline.marks import read_marks
 from lessongrader.pipeline.roll import Student, read_roll
 from lessongrader.result import marking
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause, with_attention
 from lessongrader.result.model import Code, Mark, Result
+from lessongrader.result.reasons import Cause, with_attention
 from lessongrader.result.row import Row
 
 

@@ -6,9 +6,9 @@ from statistics import mean, median
 from typing import NamedTuple
 
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause
 from lessongrader.result.charts import Histogram
 from lessongrader.result.model import Outcome
+from lessongrader.result.reasons import Cause
 from lessongrader.result.row import MistakeMade, Row
 
 _BINS = 10

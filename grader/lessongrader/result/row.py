@@ -5,8 +5,8 @@ from sys import intern
 from typing import NamedTuple, Self
 
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause, causes_of, costly_problems
 from lessongrader.result.model import Adjustment, CheckResult, Outcome, Result, Status
+from lessongrader.result.reasons import Cause, causes_of, costly_problems
 from lessongrader.value import Value
 
 _PROBLEM_LENGTH = 300

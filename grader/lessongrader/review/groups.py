@@ -16,8 +16,8 @@ from lessongrader.pipeline.publisher import settlement
 from lessongrader.report.text import plain
 from lessongrader.report.wording import counted, number
 from lessongrader.result.attention import Attention
-from lessongrader.result.causes import Cause
 from lessongrader.result.model import Outcome
+from lessongrader.result.reasons import Cause
 from lessongrader.review import entry, pages
 from lessongrader.review.state import Member
 from lessongrader.review.visit import Visit, Work
