@@ -38,6 +38,11 @@ def test_a_table_is_the_same_however_it_was_saved(how, tmp_path):
     assert data.columns == ("height", "soil", "price")
 
 
+@pytest.mark.parametrize("spelt", ["-2.5", "(2.5)", "2.5-", "\N{MINUS SIGN}2.5", "-25e-1"])
+def test_a_negative_number_may_be_spelt_as_in_accounts(spelt, tmp_path):
+    assert load(tmp_path / "a.csv", f"a,b\n{spelt},1\n", label="b").x.tolist() == [[-2.5]]
+
+
 def test_with_no_classes_the_targets_are_numbers(tmp_path):
     assert load(tmp_path / "a.csv", CLEAN, label="price").y.tolist() == [1200.5, 30, 7]
     x, y = np.eye(2), np.array([0.5, -3])
@@ -62,6 +67,7 @@ def test_a_column_of_text_is_the_only_input(tmp_path):
     ("content", "told"),
     [
         ("a,b\n" + "".join(f"{n},1\n" for n in range(20)) + "1O,1\n", "line 22 has '1O'"),
+        ("a,b\n1.5,1\n2,1\nabout 3,1\n", "line 4 has 'about 3'"),
         ("a,b\n1,fern\n", "List its values as `classes`"),
         ("a,a,b\n1,2,3\n", "the same name"),
         ("a,b\ncafé,1\n".encode("cp1252"), "Save it as 'CSV UTF-8'"),

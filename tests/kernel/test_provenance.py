@@ -1,6 +1,7 @@
 """Rows are recognised, and their scaling replayed, however they were prepared."""
 
 import copy
+import threading
 
 import keras
 import numpy as np
@@ -52,6 +53,7 @@ def locator(warm):
     shared = {id(data): data for data in warm.datasets.values()}
     shared |= {id(i._pixels): i._pixels for i in warm._indices.values() if hasattr(i, "_pixels")}
     shared[id(warm._spares)] = {}
+    shared[id(warm._lineage._lock)] = threading.RLock()
     return copy.deepcopy(warm, shared)
 
 

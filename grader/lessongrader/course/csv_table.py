@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,9 @@ from numpy.typing import NDArray
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 20
-_GAPS = {"", "-", "?", "#n/a", "<na>", "n/a", "na", "nan", "none", "null"}
+_GAPS = {"", "-", "?", "#n/a", "<na>", "n/a", "na", "nan", "none", "null", "inf", "-inf"}
+_GAPS |= {"infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+_NEGATIVE = re.compile(r"^(?:\((.+)\)|(.+)-|\N{MINUS SIGN}(.+))$")
 _UNITS = re.compile(r"[\s$€£¥%']")
 # By decimal mark. The other mark may group thousands.
 _NUMBERS = {
@@ -41,7 +44,7 @@ class Column:
     def numbers(self) -> NDArray[np.float64] | None:
         """With NaN for gaps. None for a column of categories."""
         texts = {
-            cell: _UNITS.sub("", cell).replace("\N{MINUS SIGN}", "-")
+            cell: _NEGATIVE.sub(r"-\1\2\3", _UNITS.sub("", unicodedata.normalize("NFKC", cell)))
             for cell in set(self.cells)
             if not is_gap(cell)
         }
@@ -55,7 +58,10 @@ class Column:
             values = {cell: float(text.translate(point)) for cell, text in texts.items()}
             return np.array([values.get(cell, np.nan) for cell in self.cells])
         # A few levels such as 0, 1, 2 and "3+" are categories; a word among measurements is a slip.
-        if len(texts) > 12 and 10 * len(misfits[mark]) < len(texts):
+        are_measured = len(texts) > 12 or any(
+            mark in texts[c] for c in texts.keys() - misfits[mark]
+        )
+        if are_measured and 2 * len(misfits[mark]) < len(texts):
             raise self.fault(misfits[mark])
         return None
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.arrays import Array
+from lessongrader.evidence.resizing import Resize
 from lessongrader.value import Value
 
 Floats = NDArray[np.floating[Any]]
@@ -58,8 +59,13 @@ class Scaling(Value):
     fills: Array | None = None  # for each input column, what a gap in its source becomes
     # Encoded columns, by position: a row of source values over a row of what they become instead.
     lookups: dict[int, Array] = {}
+    resize: Resize | None = None  # comes first; a gain is then for all values or for each channel
+    is_exact: bool = True  # False where decoders or rounding differ by a few grey levels
 
     def apply(self, data: DataSet, ids: NDArray[Any]) -> Floats:
+        if self.resize:
+            pixels = self.resize.apply(data, ids)
+            return self.of_sources(pixels).reshape(len(ids), -1)
         return self.of_sources(sources(data, ids, self.per_image))
 
     def of_sources(self, raw: Floats) -> Floats:

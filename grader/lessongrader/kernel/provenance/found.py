@@ -1,4 +1,4 @@
-"""What an index answers."""
+"""What a search for rows answers."""
 
 from typing import NamedTuple
 
@@ -9,5 +9,16 @@ Ids = NDArray[np.int32]
 
 
 class Found(NamedTuple):
-    ids: Ids  # -1 for an input that is no row of the data set
-    ambiguous: NDArray[np.bool_]  # it equals other rows too, and has the id of the first
+    """Within one data set."""
+
+    ids: Ids  # -1 for an input that is no row of it
+    ambiguous: NDArray[np.bool_]  # it equals other rows too, and has the id of one of them
+
+
+class Match(NamedTuple):
+    """Among all data sets."""
+
+    dataset: str | None
+    ids: Ids  # for an input that is no row of the data set, a negative hash of its values
+    # Inputs that equal several rows in all that the model was given: never evidence of a leak.
+    ambiguous: NDArray[np.bool_]

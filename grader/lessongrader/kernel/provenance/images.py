@@ -18,15 +18,12 @@ _TRIAL_ROWS = 48
 _FEWEST_FOR_PIXELS = 16  # with fewer rows, a gain for each pixel would fit anything
 
 
-def hash_words(words: NDArray[Any]) -> NDArray[np.uint64]:
-    """One number for each row of unsigned integers."""
+def _patterns(foreground: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    """One number for each row."""
+    words = np.packbits(foreground, axis=1)
     odd = np.random.default_rng(0).integers(0, 2**63, words.shape[1], np.uint64) * 2 + 1
     mixed: NDArray[np.uint64] = words.astype(np.uint64) @ odd
     return mixed
-
-
-def _patterns(foreground: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    return hash_words(np.packbits(foreground, axis=1))
 
 
 class ImageIndex:

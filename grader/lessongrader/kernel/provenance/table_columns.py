@@ -197,6 +197,8 @@ def _refined(column: Floats, raw: Floats, line: _Column) -> tuple[_Column, Any] 
         centred = raw[fits] - raw[fits].mean()
         gain = centred @ (column[fits] - column[fits].mean()) / (centred @ centred)
         offset = column[fits].mean() - gain * raw[fits].mean()
+    if (np.abs(raw - column)[fits] <= close).all():  # an encoder may need the very same numbers
+        gain, offset = 1.0, 0.0
     filled = np.unique(column[gaps]) if gaps.any() else [np.nanmedian(column)]
     if len(filled) > 1:  # each gap was filled from the row's other values
         return None
