@@ -60,8 +60,8 @@ def test_a_file_that_was_never_saved_follows_from_the_earlier_error():
 
 
 def test_a_limit_is_the_students_only_for_what_needs_the_slow_statement():
-    cells = ["slow.fit(x)", "slow.predict(x)", "other.fit(x)"]
-    lost = traced(cells, incidents=[Incident(cause="cell-time", step=0, fatal=True)]).lost
+    cells = ["quick.fit(x)\nslow.fit(x)", "slow.predict(x)", "other.fit(x)"]
+    lost = traced(cells, incidents=[Incident(cause="cell-time", step=0, line=2, fatal=True)]).lost
     assert [all(f.environment for f in causes) for causes in lost.values()] == [False, False, True]
 
 

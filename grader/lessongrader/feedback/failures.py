@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from lessongrader.evidence.model import Evidence, Incident
-from lessongrader.evidence.records import Event, Probe, Raised, Site, Skipped
+from lessongrader.evidence.records import Raised, Site, Skipped
 from lessongrader.feedback import environment, problems
 from lessongrader.feedback.hints import names
 from lessongrader.feedback.hints.common import MISSING_FILE
@@ -101,7 +101,7 @@ class Failures:
         for error in self._raised.get(step, ()):
             raised[self._raiser(error, own)].append(error)
         stop = self._stops.get(step)
-        stopped = stop and self._stopped_in(step, own, raised)
+        stopped = stop and self._stopped_in(step, stop)
         skipping = self.ended  # why the rest of the step does not run
         for statement in own:
             inherited = self._inherited(statement)
@@ -137,18 +137,10 @@ class Failures:
         repeats = [id(each) for each in self._raised[found.step] if each.site == error.site]
         return next(named, alike[min(repeats.index(id(error)), len(alike) - 1)])
 
-    def _stopped_in(
-        self, step: int, own: list[Statement], raised: dict[Statement | None, list[Raised]]
-    ) -> Statement:
-        """A kill leaves no line, so this is the first long statement after the last record."""
-        for statement, errors in raised.items():
-            if statement and errors[-1].error == "KeyboardInterrupt":
-                return statement
-        sites = (each.site for each in self._evidence.of(Event) if not isinstance(each, Probe))
-        last = max((outermost_line(site) for site in sites if site.running == step), default=0)
-        under_way = [each for each in own if each.line <= last and each.is_loop][-1:]
-        rest = [each for each in own if each.line > last]
-        return next(iter([s for s in rest if s.trains or s.is_loop] + under_way + rest), own[-1])
+    def _stopped_in(self, step: int, incident: Incident) -> Statement | None:
+        errors = self._raised.get(step, ())
+        interrupts = (each.site for each in errors if each.error == "KeyboardInterrupt")
+        return self.at(next(interrupts, Site(running=step, line=incident.line)))
 
     def _inherited(self, statement: Statement) -> Causes:
         if statement.is_definition or not self.undone:

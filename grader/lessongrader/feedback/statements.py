@@ -55,7 +55,6 @@ class Statement:
     words: set[str] = field(default_factory=set)  # strings, attributes and keyword arguments
     imports: str = ""  # the dotted name; `import a, b` is two statements
     is_definition: bool = False
-    is_loop: bool = False
     has_effect: bool = False  # it does more than give a name a value, so it may show something
     uses_network: bool = False
 
@@ -144,7 +143,6 @@ def _of_node(node: ast.stmt, step: int) -> Iterator[Statement]:
     _Names(statement).visit(node)
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         statement.is_definition, statement.assigns = True, {node.name}
-    statement.is_loop = isinstance(node, ast.For | ast.While)
     yield statement
 
 
