@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-colab lint verify bench lock
+.PHONY: install demo test test-slow test-colab lint record verify bench lock
 
 install: .venv/.installed
 
@@ -40,6 +40,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The runs from which `make test` judges the samples that train. With ALL=1, about ten minutes.
+record: install
+	$(BIN)/python -m tests.course.stored_runs $(if $(ALL),--all)
 
 verify: install
 	$(BIN)/lessongrader verify

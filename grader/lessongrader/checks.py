@@ -3,16 +3,18 @@
 Checks ask for the fixtures `runs`, `estimators`, `shown` and `bands`, and for probes by name.
 """
 
-from lessongrader.judge import charts
+from lessongrader.judge import charts, standard
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.calls import Call, Calls
 from lessongrader.judge.compare import as_numbers, expect
-from lessongrader.judge.models import Estimator, Run
-from lessongrader.judge.plugin import check
+from lessongrader.judge.declare import check
+from lessongrader.judge.run import Run
 from lessongrader.judge.runs import Runs
-from lessongrader.judge.scores import Score, are_probabilities, same_rows, softmax
+from lessongrader.judge.scores import Score, are_probabilities, mean, same_rows, softmax
+from lessongrader.judge.selection import Wanted
 from lessongrader.judge.shown import Shown
 from lessongrader.judge.verdict import (
+    absent,
     advise,
     avoid,
     blocked,
@@ -27,6 +29,8 @@ from lessongrader.judge.verdict import (
 )
 from lessongrader.result.charts import Bars, Plot, Series
 
+Estimator = Run  # one of scikit-learn or LightGBM
+
 __all__ = [
     "Bands",
     "Bars",
@@ -39,6 +43,8 @@ __all__ = [
     "Score",
     "Series",
     "Shown",
+    "Wanted",
+    "absent",
     "advise",
     "are_probabilities",
     "as_numbers",
@@ -51,10 +57,12 @@ __all__ = [
     "expect",
     "fail",
     "figure",
+    "mean",
     "part",
     "remark",
     "require",
     "same_rows",
     "softmax",
+    "standard",
     "undecided",
 ]

@@ -25,6 +25,13 @@ def test_a_further_run_falls_below_its_band_about_as_often_as_stated(draw, fewes
     assert fewest < below < 0.028
 
 
+def test_a_band_from_few_runs_ends_where_nothing_has_been_learnt():
+    accuracies, losses = [0.6, 0.7, 0.9, 0.8, 0.65, 0.85], [0.2, 0.5, 0.3, 0.6, 0.25, 0.4]
+    assert band(accuracies, 0.001).low < 1 / 3 and band(losses, 0.001).high > 1
+    assert band(accuracies, 0.001, [0.45] * 6).low == 0.45
+    assert band(losses, 0.001, [0.9] * 6).high == 0.9
+
+
 def test_variants_use_each_value_equally_often():
     drawn = [each["EPOCHS"] for each in variants(Course().exercises["fashion-mnist"], 30)]
     assert {drawn.count(value) for value in drawn} == {5}

@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lessongrader.evidence.model import Evidence
-from lessongrader.evidence.records import Fit
+from lessongrader.evidence.records import Training
 
 _SAMPLE_SECONDS = 0.2
 _KERAS_BATCH = 32
@@ -35,8 +35,8 @@ def _step_seconds(widths: tuple[int, ...], batch: int, training: bool) -> float:
     return spent / steps
 
 
-def _fit_seconds(fit: Fit) -> float:
-    dense = [layer.units for layer in fit.network.layers if layer.kind == "Dense"]
+def _fit_seconds(fit: Training) -> float:
+    dense = [layer.units for layer in fit.architecture.layers if layer.kind == "Dense"]
     widths, batch = (int(np.prod(fit.train.shape)), *dense), fit.batch_size or _KERAS_BATCH
     held_out = len(fit.validation.rows.ids) if fit.validation else 0
     epoch = len(fit.train.ids) * _step_seconds(widths, batch, True)
@@ -47,4 +47,6 @@ def _fit_seconds(fit: Fit) -> float:
 def seconds(runs: Iterable[Evidence]) -> float:
     """On one core, in NumPy: a timed step of each network, times the steps that it really took."""
     with threadpool_limits(1):
-        return sum(_fit_seconds(fit) for evidence in runs for fit in evidence.of(Fit))
+        return sum(
+            _fit_seconds(fit) for evidence in runs for fit in evidence.of(Training) if fit.history
+        )

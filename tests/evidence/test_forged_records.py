@@ -52,9 +52,11 @@ def plausible(assignment):
 
     def use(start, stop, weights):
         ids = np.arange(start, stop, dtype=np.int32)
-        rows = r.Rows(dataset=dataset, ids=ids, shape=shape, scaling=scaling, spread=SPREAD)
+        labels = load_all(COURSE.datasets)[dataset].y[ids].astype(np.uint8)
+        form = {"shape": shape, "scaling": scaling, "spread": SPREAD}
+        rows = r.Rows(dataset=dataset, ids=ids, targets=labels, ambiguous=ids[:1], **form)
         claimed = np.random.default_rng(0).random((len(ids), width), np.float32)
-        return r.Use(weights=weights, rows=rows, claimed=claimed)
+        return r.Use(weights=weights, rows=rows, output="probabilities", claimed=claimed)
 
     made = [
         r.Load(dataset=dataset),
@@ -72,20 +74,22 @@ def plausible(assignment):
         ]
         end = f"end-{number}"
         made.append(
-            r.Fit(
+            r.Training(
+                how="loop" if number == 1 else "fit",
                 model=number,
-                network=r.Network(layers=layers, parameters=99, seen=SPREAD),
+                architecture=r.Model(framework="keras", layers=layers, parameters=99, seen=SPREAD),
                 loss="binarycrossentropy" if width == 1 else "sparsecategoricalcrossentropy",
                 from_logits=False,
                 optimizer="Adam",
                 batch_size=32,
-                initial_epoch=0,
+                learning_rate=0.001,
+                updates=40,
+                examples=1200,
                 epochs=2,
-                callbacks=(),
                 early_stopping=None,
                 start=f"start-{number}",
                 end=end,
-                checkpoints=(),
+                states=("first", end),
                 history={"loss": (0.5, 0.4), "val_loss": (0.5, 0.6), "accuracy": (0.7, 0.8)},
                 train=use(a, b, end).rows,
                 validation=use(b, b + 200, end),
@@ -97,11 +101,20 @@ def plausible(assignment):
         made.append(r.Scoring(site=inside, how="predict", model=number, use=use(c, d, end)))
     trials = {"outputs": [[0.1] * 10], "answers": {"raw": [{"value": [0, 0.1, 1, 0.1]}]}}
     made += [
-        r.EstimatorFit(
-            role="classifier", model=9, families=("Booster",), rows=use(a, b, "").rows, seconds=1
+        r.Training(
+            how="estimator",
+            model=9,
+            architecture=r.Model(framework="lightgbm", families=("Booster",)),
+            train=use(a, b, "").rows,
+            end="trees",
         ),
-        r.EstimatorScoring(model=9, rows=use(c, d, "").rows, outputs=use(c, d, "").claimed),
-        r.Decisions(predicted=np.arange(d - c) % 2 == 0),
+        r.Scoring(how="predict", model=9, use=use(c, d, "trees")),
+        r.Scoring(how="grader", model=0, use=use(c, d, "end-0")),
+        r.Scoring(how="call", model=7, use=use(c, d, "untrained")),
+        r.Stored(how="load", model=0, weights="first"),
+        r.ScalerFit(rows=use(a, b, "").rows),
+        r.Printed(text="0.75"),
+        r.Decisions(predicted=np.arange(d - c, dtype=np.int32).astype(np.uint8) % 2),
         r.Plotted(values=np.array([0.5, 0.4])),
         r.Probe(
             exercise="confidence-report",

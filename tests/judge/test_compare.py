@@ -8,6 +8,7 @@ from lessongrader.judge import verdict
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.compare import Mismatch, expect
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.scores import Figure
 
 
 class Anything:
@@ -55,7 +56,7 @@ def test_a_failed_assert_costs_only_its_own_part(tally):
     for value in (1, 2):
         with verdict.part():
             assert value == 2
-    assert (tally.parts, len(tally.stops)) == (2, 1)
+    assert (tally.shares, len(tally.stops)) == ([0, 1], 1)
 
 
 def test_a_match_is_recorded_with_its_bounds(tally):
@@ -66,9 +67,22 @@ def test_a_match_is_recorded_with_its_bounds(tally):
 
 def test_better_than_the_band_is_fine_unless_it_is_only_a_claim(tally, band):
     expect(0.99, "accuracy").at_least(band)
-    tally.unverified = True
     with pytest.raises(verdict.Undecided):
-        expect(0.85, "accuracy").at_least(band)
+        expect(Figure(0.85, False, 0.1, 0), "accuracy").at_least(band)
+    assert tally.unverified
+
+
+def test_no_band_admits_what_guessing_reaches(tally, band):
+    expect(Figure(0.81, True, 0.1, 0), "accuracy").at_least(band)
+    with pytest.raises(Mismatch):
+        expect(Figure(0.81, True, 0.81, 0), "accuracy").at_least(band)
+
+
+def test_a_score_far_above_its_band_is_for_the_instructor_to_look_at(tally, band):
+    expect(Figure(band.band.high, True, 0.1, 0), "accuracy").at_least(band)
+    assert tally.exercise.attention == []
+    expect(Figure(1, True, 0.1, 0), "accuracy").at_least(band)
+    assert tally.exercise.attention == ["above-band"]
 
 
 def test_a_mistake_that_was_charged_is_followed_through_but_not_to_any_depth(tally, band):

@@ -2,16 +2,13 @@
 
 import math
 
-import pytest
-
 from lessongrader.checks import (
-    Bands,
     Plot,
     Run,
     Runs,
     Series,
+    Wanted,
     avoid,
-    charts,
     check,
     draw,
     fail,
@@ -19,20 +16,16 @@ from lessongrader.checks import (
     part,
     remark,
     require,
+    standard,
 )
 
 HIDDEN = (256, 128, 64)
 SMALLER = (128, 64)
-
-
-@pytest.fixture
-def run(runs: Runs) -> Run:
-    deep = runs.on("mnist").where(lambda run: len(run.hidden) >= len(HIDDEN))
-    return deep.best(
-        "network with three hidden layers trained on MNIST",
-        lambda run: (run.hidden == HIDDEN) + all(run.hidden_dropout) + run.stops_early,
-        lambda run: bool(run.test),
-    )
+DEEPER = Wanted(
+    "network with three hidden layers trained on MNIST",
+    data="mnist",
+    where=lambda run: len(run.hidden) >= len(HIDDEN),
+)
 
 
 def compare(deeper: Run, smaller: Run) -> None:
@@ -49,39 +42,27 @@ def compare(deeper: Run, smaller: Run) -> None:
         draw(Plot(title=title, x_label="epoch", y_label="validation loss", series=series))
 
 
-@check(
+test_trained = standard.trained(
+    DEEPER,
     points=1,
     why="More layers can learn more, and memorise more.",
     hint="Put three Dense layers before the output layer, and train on keras.datasets.mnist.",
 )
-def test_trained(run: Run, runs: Runs, bands: Bands) -> None:
-    """A deeper network is trained on MNIST."""
-    remark(f"{len(run.trained_ids):,} images, for {run.epochs} epochs.")
-    draw(charts.curves(run, "Loss", bands))
-    for smaller in list(runs.on("mnist").with_hidden(*SMALLER))[:1]:
-        compare(run, smaller)
-
-
-@check(
-    points=1,
-    after=test_trained,
-    why="It has more than twice the parameters of the digit classifier.",
-    hint="Dense(256), Dense(128) and Dense(64) with ReLU, then ten softmax units, and Adam.",
+test_network = standard.recipe(
+    DEEPER, *HIDDEN, points=1, why="It has more than twice the parameters of the digit classifier."
 )
-def test_network(run: Run) -> None:
-    """Its hidden layers have 256, 128 and 64 units."""
-    run.require_recipe(*HIDDEN)
-    remark(f"{run.shape}, {run.parameters:,} parameters.")
 
 
 @check(
     points=2,
-    after=test_trained,
+    each=DEEPER,
     why="Dropout keeps the extra parameters from being spent on memorising.",
     hint="Add keras.layers.Dropout(0.2) after each hidden Dense layer.",
 )
-def test_dropout(run: Run) -> None:
+def test_dropout(run: Run, runs: Runs) -> None:
     """Dropout follows each hidden layer."""
+    for smaller in list(runs.on("mnist").with_hidden(*SMALLER))[:1]:
+        compare(run, smaller)
     layers = zip(run.hidden, run.hidden_dropout, strict=True)
     if bare := [str(units) for units, rate in layers if not rate]:
         fail(f"No Dropout follows the hidden layer{'s' * (len(bare) > 1)} of {', '.join(bare)}.")
@@ -90,7 +71,7 @@ def test_dropout(run: Run) -> None:
 
 @check(
     points=2,
-    after=test_trained,
+    each=DEEPER,
     why="Training loss falls to the end; only validation shows when to stop.",
     hint="Pass callbacks=[keras.callbacks.EarlyStopping(patience=3, restore_best_weights=True)] "
     "to fit(). It watches val_loss.",
@@ -104,29 +85,10 @@ def test_early_stopping(run: Run) -> None:
         remark(f"It ran for {run.epochs} epochs.")
 
 
-@check(points=1, after=test_trained, why="Weights start small, and suit inputs of about size 1.")
-def test_scaled(run: Run) -> None:
-    """The pixels are scaled, alike for training and test."""
-    run.require_scaled()
-
-
-@check(
-    points=1,
-    after=test_trained,
-    why="With Dropout on, training accuracy says even less than usual.",
-    hint="Call model.evaluate() on the test images, and print the accuracy that it returns.",
-)
-def test_reported(run: Run) -> None:
-    """The test set is scored, and its accuracy is shown."""
-    remark(f"{len(run.require_reported().ids):,} test images were scored.")
-
-
-@check(
+test_scaled = standard.scaled(DEEPER, points=1)
+test_reported = standard.tested(DEEPER, points=1)
+test_accuracy = standard.accuracy(
+    DEEPER,
     points=2,
-    after=test_trained,
-    why="A sound workflow reaches this accuracy on any seed.",
     hint="Use dropout rates of 0.5 or less, and a patience that lets training get going.",
 )
-def test_accuracy(run: Run, bands: Bands) -> None:
-    """Test accuracy is that of a correct solution."""
-    run.require_accuracy(bands["test accuracy"])

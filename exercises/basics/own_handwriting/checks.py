@@ -4,15 +4,14 @@ import re
 from typing import Annotated, Any
 
 import numpy as np
-import pytest
 from PIL import Image
 from pydantic import BaseModel, Field, FiniteFloat
 
 from lessongrader.checks import (
-    Bands,
     Run,
     Runs,
     Shown,
+    Wanted,
     as_numbers,
     avoid,
     blocked,
@@ -26,6 +25,7 @@ from lessongrader.checks import (
     part,
     remark,
     require,
+    standard,
     undecided,
 )
 
@@ -105,26 +105,14 @@ def own_outputs(run: Run) -> dict[int, np.ndarray]:
     }
 
 
-@pytest.fixture
-def run(runs: Runs) -> Run:
-    return runs.on("mnist").best(
-        "classifier trained on MNIST", lambda run: min(len(own_outputs(run)), PICTURES)
-    )
+CLASSIFIER = Wanted("classifier trained on MNIST", data="mnist", sign=own_outputs)
 
-
-@check(
+test_classifier = standard.classifier(
+    CLASSIFIER,
     points=2,
     why="Misses on your pictures mean little if the model cannot read MNIST either.",
     hint="Train the digit classifier: Dense 128-64-10, on pixels from 0 to 1.",
 )
-def test_classifier(run: Run, bands: Bands) -> None:
-    """A sound classifier is trained on MNIST."""
-    with part():
-        avoid(run, "unscaled-input", "wrong-output-layer", "logits-confused", "test-in-training")
-    with part():
-        test = run.on_test_split or blocked("The model could not be scored.")
-        accuracy = figure("accuracy on MNIST", test.accuracy)
-        expect(accuracy, "test accuracy").at_least(bands["test accuracy"])
 
 
 @check(
@@ -151,8 +139,8 @@ def test_prepared(probe_function: Probed | None, runs: Runs) -> None:
         remark("It returns the digit in 28x28 values.")
     with part():
         made = pixels(*next(iter(probed.plain.items())))
-        reader = max(runs.on("mnist"), key=lambda run: len(own_outputs(run)), default=None)
-        low, high = (reader.train.spread.low, reader.train.spread.high) if reader else (0, 1)
+        spreads = [run.train.spread for run in runs.find(CLASSIFIER) if run.train]
+        low, high = (spreads[0].low, spreads[0].high) if spreads else (0, 1)
         fits = 1 / SCALE_ROOM < np.ptp(made) / (high - low) < SCALE_ROOM
         if not fits or abs(made.min() - low) > (high - low) / SCALE_ROOM:
             charge(
@@ -191,6 +179,7 @@ def test_any_picture(probe_function: Probed) -> None:
 
 @check(
     points=2,
+    each=CLASSIFIER,
     why="New data is the real test of a model.",
     hint="model.predict(np.array([prepare_image(path) for path in paths])), in the model's shape.",
 )
@@ -211,6 +200,7 @@ def test_predicted(run: Run, probe_pictures: list[Picture]) -> None:
 @check(
     points=1,
     after=test_predicted,
+    each=CLASSIFIER,
     why="Set beside the accuracy on MNIST, it shows how far the model carries over.",
     hint="Compare each predicted digit with the first character of its file's name.",
 )

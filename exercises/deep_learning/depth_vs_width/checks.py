@@ -1,179 +1,113 @@
 """Depth against width: three ways to spend 112 neurons, five seeds each."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from statistics import fmean, median
+from functools import partial
 
 from lessongrader.checks import (
     Bands,
     Run,
     Runs,
-    Score,
-    Shown,
+    Wanted,
     avoid,
-    blocked,
     charge,
     charts,
     check,
     draw,
     expect,
-    fail,
     figure,
-    part,
+    mean,
     require,
+    standard,
 )
 
 SEEDS = 5
-ARCHITECTURES: dict[str, Callable[[tuple[int, ...]], bool]] = {
-    "one layer of 112": lambda hidden: len(hidden) == 1 and 100 <= hidden[0] <= 125,
-    "64-32-16": lambda hidden: hidden == (64, 32, 16),
-    "six layers of 19": lambda hidden: len(hidden) == 6 and all(16 <= n <= 22 for n in hidden),
-}
 
 
-def seeds_of(networks: Runs, name: str) -> list[Run]:
-    """The runs that one loop made, if there is such a loop; otherwise the five soundest."""
-    found = networks.where(lambda run: run.is_dense and ARCHITECTURES[name](run.hidden))
-    if not len(found):
-        found.missing(f"network with {name}")
-    loops: dict[object, list[Run]] = defaultdict(list)
-    for run in found:
-        loops[run.site].append(run)
-    soundest = sorted(found, key=lambda run: (run.faults, -run.order))[:SEEDS]
-    chosen = min(
-        reversed([runs for runs in loops.values() if len(runs) >= SEEDS] or [soundest]),
-        key=lambda runs: (len({run.start for run in runs}) < SEEDS, max(r.faults for r in runs)),
+def has_layers(count: int, fewest: int, most: int, run: Run) -> bool:
+    return (
+        run.is_dense and len(run.hidden) == count and all(fewest <= n <= most for n in run.hidden)
     )
-    for run in chosen:
-        run.consider()
-    return chosen
 
 
-def scores_of(runs: list[Run]) -> list[Score]:
-    if not all(run.test for run in runs):
-        blocked("This needs a test score for every run.")
-    return [run.test for run in runs if run.test]
+seeds = partial(Wanted, data=("churn", None), count=SEEDS)
+ARCHITECTURES = [
+    seeds(
+        "network with one layer of 112", where=partial(has_layers, 1, 100, 125), called="112|wide"
+    ),
+    seeds("network with 64-32-16", hidden=(64, 32, 16), called=r"64\D+32"),
+    seeds("network with six layers of 19", where=partial(has_layers, 6, 16, 22), called="19|six"),
+]
 
 
 @check(
     points=2,
+    each=ARCHITECTURES,
     why="With the number of neurons held equal, any difference is down to depth.",
     hint="Build the three from the widths (112,), (64, 32, 16) and (19,) * 6, with ReLU.",
 )
-def test_architectures(networks: Runs) -> None:
+def test_architectures(group: list[Run]) -> None:
     """The three architectures are trained."""
-    for name in ARCHITECTURES:
-        with part():
-            for run in seeds_of(networks, name):
-                run.require_classifier()
-                require("linear" not in run.hidden_activations, "A hidden layer has no activation.")
+    for run in group:
+        run.require_classifier()
+        require("linear" not in run.hidden_activations, "A hidden layer has no activation.")
 
 
 @check(
     points=2,
+    each=ARCHITECTURES,
     why="One run of each would mostly compare luck.",
     hint="Loop over five seeds, and build a new model inside the loop.",
 )
-def test_five_seeds(networks: Runs) -> None:
+def test_five_seeds(group: list[Run], case: Wanted) -> None:
     """Each is trained five times, from different starting weights."""
-    for name in ARCHITECTURES:
-        with part():
-            runs = seeds_of(networks, name)
-            avoid(runs, "refit-trained-model")
-            starts = len({run.start for run in runs})
-            if starts < min(len(runs), SEEDS):
-                message = f"The {len(runs)} runs with {name} began in only {starts} way(s)."
-                charge("same-seed", f"{message} Equal starting weights hide the spread of luck.")
-            expect(len(runs), f"the number of runs with {name}").at_least(SEEDS)
+    avoid(group, "refit-trained-model")
+    if len(group) < SEEDS and len({score.weights for score in group[0].scores}) == SEEDS:
+        charge("refit-trained-model", f"One {case.what} is trained on and on, never afresh.")
+    if (starts := len({run.start for run in group})) < min(len(group), SEEDS):
+        message = f"The {len(group)} runs of the {case.what} began in only {starts} way(s)."
+        charge("same-seed", f"{message} Equal starting weights hide the spread of luck.")
+    expect(len(group), f"the number of runs of the {case.what}").at_least(SEEDS)
 
 
-@check(points=1, why="Features of very different sizes make gradient descent erratic.")
-def test_scaled(networks: Runs) -> None:
-    """All train on features scaled with the training rows alone."""
-    for name in ARCHITECTURES:
-        with part():
-            avoid(seeds_of(networks, name), "unscaled-input", "scaler-fit-on-test")
+test_scaled = standard.scaled(ARCHITECTURES, on_test=False, points=1)
+test_stops_early = standard.stops_early(ARCHITECTURES, points=1)
 
 
-@check(
-    points=1,
-    why="Each network should be judged at its best, chosen without the test rows.",
-    hint="Pass validation_split=0.2 and callbacks=[EarlyStopping(restore_best_weights=True)].",
-)
-def test_stops_early(networks: Runs) -> None:
-    """All stop early, on validation rows of their own."""
-    for name in ARCHITECTURES:
-        with part():
-            runs = seeds_of(networks, name)
-            avoid(runs, "no-validation", "test-as-validation")
-            require(
-                all(run.stops_early for run in runs),
-                "No early stopping watched a validation metric.",
-            )
-
-
-@check(points=2, why="Scores can be compared only when they come from the same unseen rows.")
-def test_same_test_rows(networks: Runs) -> None:
+@check(points=2, each=ARCHITECTURES, why="Scores compare only if they come from the same rows.")
+def test_same_test_rows(group: list[Run], runs: Runs) -> None:
     """Every run is scored on held-out rows, the same for each architecture."""
-    splits = []
-    for name in ARCHITECTURES:
-        with part():
-            runs = seeds_of(networks, name)
-            avoid(runs, "test-in-training", "test-not-evaluated", "test-scaled-differently")
-            avoid([run for run in runs if not run.test], "train-metric-reported")
-            splits.append({frozenset(score.ids.tolist()) for score in scores_of(runs)})
-            if not (splits[-1] <= splits[0] or splits[0] <= splits[-1]):
-                charge(
-                    "unequal-comparison",
-                    "The architectures were scored on different test rows. On so small a table, "
-                    "the choice of rows moves accuracy more than the architecture does.",
-                )
-
-
-@check(
-    points=1,
-    why="Whichever wins, all three should learn the table about equally well.",
-    hint="Check that each row still has its own label, and give early stopping some patience.",
-)
-def test_accuracy(networks: Runs, bands: Bands) -> None:
-    """Each architecture reaches the accuracy of correct solutions."""
-    accuracies = {}
-    for name in ARCHITECTURES:
-        with part():
-            runs = seeds_of(networks, name)
-            for run in runs:
-                run.require_data("churn")
-            accuracies[name] = [score.accuracy for score in scores_of(runs)]
-            mean = figure(f"{name}: mean test accuracy", fmean(accuracies[name]))
-            expect(mean, f"the mean test accuracy with {name}").at_least(bands[name])
-    if accuracies:
-        draw(
-            charts.by_category(
-                "Test accuracy by architecture and seed", "test accuracy", accuracies
-            )
+    avoid(group, "test-in-training", "test-scaled-differently")
+    ours = {frozenset(run.require_tested().ids.tolist()) for run in group}
+    first = next(filter(None, map(runs.find, ARCHITECTURES)))
+    theirs = {frozenset(run.test.ids.tolist()) for run in first if run.test}
+    if not (ours <= theirs or theirs <= ours):
+        charge(
+            "unequal-comparison",
+            "The architectures were scored on different test rows. On so small a table, the "
+            "choice of rows moves accuracy more than the architecture does.",
         )
 
 
 @check(
     points=1,
-    why="A comparison that is not shown convinces nobody.",
-    hint="Print the mean and the spread of each architecture's five test accuracies.",
+    each=ARCHITECTURES,
+    why="Whichever wins, all three should learn the table about equally well.",
+    hint="Give early stopping some patience, and leave Adam's learning rate as it is.",
 )
-def test_reported(networks: Runs, shown: Shown) -> None:
-    """Each architecture's test accuracy is shown."""
-    for name in ARCHITECTURES:
-        with part():
-            runs = seeds_of(networks, name)
-            scores, since = (
-                scores_of(runs),
-                min((run.site for run in runs), key=lambda s: s.running),
-            )
-            if not all(score.is_known for score in scores) and not runs[0].dataset:
-                require(shown.has_shares(since), "No accuracy is printed or plotted.")
-                continue
-            values = [score.accuracy for score in scores]
-            summed_up = any(shown.has(summary(values), since) for summary in (fmean, median))
-            each = all(shown.has(value, since) for value in values)
-            if not (summed_up or each):
-                avoid(runs, "train-metric-reported")
-                fail(f"The test accuracy with {name} is not printed or plotted.")
+def test_accuracy(group: list[Run], case: Wanted, runs: Runs, bands: Bands) -> None:
+    """On new customers, each architecture reaches the accuracy of correct solutions."""
+    for run in group:
+        run.require_data("churn")
+    tests = {
+        each.what.removeprefix("network with "): [
+            r.test.accuracy for r in runs.find(each) if r.test
+        ]
+        for each in ARCHITECTURES
+    }
+    if tests[name := case.what.removeprefix("network with ")]:
+        figure(f"{name}: mean test accuracy", mean(tests[name]))
+        draw(charts.by_category("Test accuracy by architecture and seed", "test accuracy", tests))
+    fresh = mean(run.fresh.accuracy for run in group)
+    expect(fresh, f"the mean accuracy on new customers with {name}").at_least(bands[name])
+
+
+test_reported = standard.reported(ARCHITECTURES, "accuracy", points=1)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-import pytest
 from pydantic import BaseModel, Field, FiniteFloat
 
 from lessongrader.checks import (
-    Bands,
     Run,
     Runs,
     Score,
+    Wanted,
+    absent,
     are_probabilities,
     as_numbers,
     avoid,
@@ -24,14 +24,19 @@ from lessongrader.checks import (
     draw,
     expect,
     fail,
-    figure,
     part,
     remark,
     require,
     softmax,
+    standard,
 )
 
 NAME = "predict_with_confidence"
+CLASSIFIER = Wanted(
+    "classifier trained on MNIST or Fashion-MNIST",
+    data=("mnist", "fashion-mnist"),
+    sign=lambda run: run.scores_within(NAME),
+)
 ROUNDING = 0.0051  # a probability may be rounded to two decimals
 SECOND = re.compile(r"second|runner|2|next|alt", re.IGNORECASE)
 Outputs = Annotated[list[FiniteFloat], Field(min_length=10, max_length=10)]
@@ -141,31 +146,13 @@ def describe(reading: Reading, rank: int) -> str:
     )
 
 
-def tried_rows(run: Run) -> set[int]:
-    return {row for call in run.scores_within(NAME) for row in call.ids[:6].tolist()}
-
-
-@pytest.fixture
-def run(runs: Runs) -> Run:
-    return runs.on("mnist", "fashion-mnist").best(
-        "classifier trained on MNIST or Fashion-MNIST", lambda run: min(6, len(tried_rows(run)))
-    )
-
-
-@check(
+test_classifier = standard.classifier(
+    CLASSIFIER,
     points=2,
+    band="{dataset} accuracy",
     why="Confidence means little from a model that has not learnt, or that has seen the test.",
     hint="Train the lesson's example network for five epochs or so.",
 )
-def test_classifier(run: Run, bands: Bands) -> None:
-    """A sound classifier is trained."""
-    with part():
-        avoid(run, "unscaled-input", "wrong-output-layer", "logits-confused", "test-in-training")
-    with part():
-        test = run.on_test_split or blocked("The model could not be scored.")
-        draw(charts.confidence(test, "Confidence on hits and misses"))
-        accuracy = figure("test accuracy", test.accuracy)
-        expect(accuracy, "test accuracy").at_least(bands[f"{run.dataset} accuracy"])
 
 
 @check(
@@ -173,13 +160,14 @@ def test_classifier(run: Run, bands: Bands) -> None:
     why="A class with its probability lets the caller decide how far to trust it.",
     hint="Take model.predict(batch)[0], and order its ten values with np.argsort(...)[::-1].",
 )
-def test_top_class(run: Run, probe_function: Probed) -> None:
+def test_top_class(runs: Runs, probe_function: Probed) -> None:
     """The function returns the top class and its probability."""
-    require(probe_function.is_defined, f"There is no function {NAME} at the top level of the file.")
+    if not probe_function.is_defined:
+        absent(f"There is no function {NAME} at the top level of the file.")
     trials = probe_function.own or blocked("The function could not be tried without a model.")
     reading = best_reading(trials)
     if reading is None or reading.form.count("(1, "):
-        avoid(run, "missing-batch-axis")
+        avoid(runs.find(CLASSIFIER), "missing-batch-axis")
     if reading is None:
         errors = [str(calls[-1].get("error")) for calls in trials.answers.values()]
         fail(
@@ -230,16 +218,20 @@ def test_uses_its_model(probe_function: Probed) -> None:
 
 @check(
     points=3,
+    each=CLASSIFIER,
     why="The misses are where confidence has something to say.",
     hint="Compare model.predict(x_test).argmax(axis=1) with y_test to find hits and misses.",
 )
 def test_tried(run: Run) -> None:
     """The function is tried on three right and three wrong test images."""
+    run.require_traced()
+    if (test := run.on_test_split) and test.is_known:
+        draw(charts.confidence(test, "Confidence on hits and misses"))
     calls = run.scores_within(NAME)
     if not calls:
         for made in (made for made in run.mistakes if made.id == "missing-batch-axis"):
             charge(made.id, made.message, made.site)
-        fail(f"{NAME} never ran the model on an image.")
+        absent(f"{NAME} never ran the model on an image.")
     for call in calls if not any(call.consistent for call in calls) else ():
         run.avoid_other_scaling(call)
     alike = [call for call in calls if call.consistent]

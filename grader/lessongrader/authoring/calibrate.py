@@ -20,6 +20,7 @@ from lessongrader.defaults import Device
 from lessongrader.errors import ShortfallError, UsageError
 from lessongrader.evidence.scaling import Floats
 from lessongrader.intake.handin import HandIn
+from lessongrader.judge import standard
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Progress
 from lessongrader.pipeline.job import Job
@@ -62,11 +63,12 @@ def variants(exercise: Exercise, runs: int) -> Iterator[dict[str, object]]:
     return ({name: column[run] for name, column in columns.items()} for run in range(runs))
 
 
-def band(samples: Sequence[float], rate: float) -> Band:
+def band(samples: Sequence[float], rate: float, limits: Sequence[float] = ()) -> Band:
     """A prediction interval: one more run falls below it, or above it, with the chance `rate`.
 
     Losses and ratios have a long upper tail, and are closer to normal on a log scale. Accuracy and
     F1 have a long lower one, and are so on a logit scale. A fraction could be either: it gets both.
+    However few the runs, it ends at the mean of `limits`, beyond which nothing has been learnt.
     """
     values = np.asarray(samples, np.float64)
     widths = stats.t.isf(rate, len(values) - 1) * np.sqrt(1 + 1 / len(values)) * np.array([-1, 1])
@@ -77,9 +79,13 @@ def band(samples: Sequence[float], rate: float) -> Band:
     ends = [*values, *(np.exp(interval(np.log(values))) if values.min() > 0 else interval(values))]
     if values.min() > 0 and values.max() < 1:
         ends += [*special.expit(interval(special.logit(values)))]
+    low, high = min(ends), max(ends)
+    if len(limits):
+        limit = np.mean(limits)
+        low, high = (max(low, limit), high) if limit < values.mean() else (low, min(high, limit))
     figures = {
-        "low": min(ends),
-        "high": max(ends),
+        "low": low,
+        "high": high,
         "mean": values.mean(),
         "deviation": values.std(ddof=1),
     }
@@ -94,10 +100,12 @@ def _envelope(curves: Sequence[Sequence[float]]) -> Envelope:
 
 def _calibration(replies: Sequence[Graded], device: Device) -> Calibration:
     samples: dict[str, list[float]] = defaultdict(list)
+    limits: dict[str, list[float]] = defaultdict(list)
     curves = defaultdict(list)
     for reply in replies:
         for name, values in reply.samples.items():
             samples[name] += values
+            limits[name] += reply.limits.get(name, ())
         for name, values in reply.curves.items():
             curves[name].append(values)
     rate = FALSE_FAILURE_RATE / max(1, len(samples))
@@ -106,7 +114,7 @@ def _calibration(replies: Sequence[Graded], device: Device) -> Calibration:
         false_failure_rate=FALSE_FAILURE_RATE,
         versions=versions.libraries(),
         device=device,
-        bands={name: band(sorted(values), rate) for name, values in sorted(samples.items())},
+        bands={name: band(sorted(v), rate, limits[name]) for name, v in sorted(samples.items())},
         curves={name: _envelope(values) for name, values in sorted(curves.items())},
     )
 
@@ -115,7 +123,12 @@ def _uses_bands(exercise: Exercise) -> bool:
     """Whether a check, or a fixture that it could use, asks for the fixture `bands`."""
     files = (exercise.checks, *(at / "conftest.py" for at in exercise.checks.parents[:3]))
     nodes = (node for f in files if f.exists() for node in ast.walk(ast.parse(f.read_bytes())))
-    asks = any(isinstance(node, ast.arg) and node.arg == "bands" for node in nodes)
+    asks = any(
+        getattr(node, "arg", "") == "bands" or getattr(node, "attr", "") in standard.WITH_BANDS
+        for node in nodes
+        if isinstance(node, ast.arg)
+        or getattr(getattr(node, "value", None), "id", "") == "standard"
+    )
     return asks and not exercise.settings.written_only
 
 

@@ -8,8 +8,8 @@ from lessongrader.feedback.failures import Failures
 from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.context import Context
-from lessongrader.judge.models import Estimator, Run
-from lessongrader.judge.runs import find_estimators, find_runs
+from lessongrader.judge.run import Run
+from lessongrader.judge.runs import find_runs
 from lessongrader.judge.scores import Score
 from lessongrader.report.text import plain
 from lessongrader.run.limits import Limits
@@ -26,9 +26,9 @@ def describe(submission: Submission, context: Context, probes: bool) -> str:
     evidence, runs = context.evidence, find_runs(context)
     sections = {"File": _file(submission, context)}
     for number, run in enumerate(runs, 1):
-        sections[f"Keras run {number}, {at(run.site)}"] = _run(run)
-    for number, estimator in enumerate(find_estimators(context), 1):
-        sections[f"{estimator.families[0]} {number}, {at(estimator.site)}"] = _learner(estimator)
+        sections[f"{run.model.framework.title()} run {number}, {at(run.site)}"] = _run(run)
+    for number, estimator in enumerate(runs.estimators, 1):
+        sections[f"{estimator.shape} {number}, {at(estimator.site)}"] = _outcome(estimator)
     for probe in evidence.of(Probe) if probes else ():
         sections[f"{probe.name} of {probe.exercise}"] = _probe(probe)
     for number, unseen in enumerate(evidence.of(Unobserved), 1):
@@ -58,19 +58,19 @@ def _file(submission: Submission, context: Context) -> Facts:
 def _run(run: Run) -> Facts:
     yield "layers", ", ".join(run.layers)
     yield "hidden", f"{run.hidden}, {run.parameters:,} parameters in all"
-    yield "training", f"{run.epochs} epochs, {run.optimizer}, {run.loss}"
-    yield "callbacks", ", ".join(run.fit.callbacks) or "none"
+    yield "training", f"{run.epochs} epochs by {run.how}, {run.optimizer}, {run.loss}"
+    yield "stopping", f"stops early: {run.stops_early}, best weights: {run.restores_best}"
     yield "curves", ", ".join(run.history)
     yield "plotted", ", ".join(run.plotted) or "none"
     yield "saved as", ", ".join(s.suffix for s in run.stored if s.how == "save") or "nothing"
     yield "validation", _score(run.validation)
-    yield from _learner(run)
+    yield from _outcome(run)
 
 
-def _learner(learner: Run | Estimator) -> Facts:
-    yield "trained on", _rows(learner.train) if learner.train else "batches that were not seen"
-    yield "test", _score(learner.test)
-    for mistake in learner.mistakes:
+def _outcome(run: Run) -> Facts:
+    yield "trained on", _rows(run.train) if run.train else "batches that were not seen"
+    yield "test", _score(run.test)
+    for mistake in run.mistakes:
         yield "mistake", f"{mistake.id}: {mistake.message}"
 
 

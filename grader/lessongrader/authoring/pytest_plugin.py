@@ -55,6 +55,7 @@ class _Session:
             before = manager.get_plugins()
             manager.register(judge)
             self._plugins = manager.get_plugins() - before
+            judge.choose_runs([each for each in item.session.items if each.path == item.path])
 
     def _judge(self, checks: Path) -> Judge:
         course = Course(checks.parent.parent.parent.parent)

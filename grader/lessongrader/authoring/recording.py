@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from lessongrader.course.catalog import Assignment
 from lessongrader.errors import LessongraderError, UsageError
+from lessongrader.evidence import migration
 from lessongrader.evidence.model import Evidence
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.loading import read_hand_in
@@ -38,10 +37,10 @@ def record_all(grader: Grader, work: Sequence[tuple[Path, Assignment]]) -> list[
 
 def read_evidence(path: Path) -> Evidence:
     try:
-        return Evidence.model_validate_json(path.read_bytes())
+        return migration.parse(path.read_bytes())
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}.") from error
-    except ValidationError as error:
+    except ValueError as error:
         raise UsageError(
-            f"{path} is not evidence of this version. `lessongrader inspect --save` writes it."
+            f"{path} is not evidence. `lessongrader inspect --save` writes it."
         ) from error

@@ -24,6 +24,8 @@ class Edit(Value):
     fails: frozenset[str] = frozenset()  # exactly these checks fail, wholly or in part
     undecided: frozenset[str] = frozenset()
     mistakes: frozenset[str] = frozenset()  # exactly these are named
+    says: str = ""  # a message holds these words
+    attention: frozenset[str] = frozenset()  # of weights-from-elsewhere and predictions-differ
 
 
 class Edits(Value):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lessongrader.course.datasets import DataSet
-from lessongrader.judge.context import STRAY_SHARE
+from lessongrader.judge.splits import STRAY_SHARE
 
 
 def faults(data: DataSet) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 import xxhash
 
 from lessongrader.evidence.arrays import Array
-from lessongrader.evidence.records import Event, Fit, Measured, Record, Scoring, Use
+from lessongrader.evidence.records import Event, Measured, Record, Scoring, Training, Use
 from lessongrader.result.model import Output
 from lessongrader.value import Value
 
@@ -27,6 +27,7 @@ class Incident(Value):
 
 
 class Evidence(Measured):
+    version: Literal[2] = 2  # `migration` reads the one before
     records: tuple[Record, ...] = ()
     outputs: dict[int, tuple[Output, ...]] = {}  # by step
     incidents: tuple[Incident, ...] = ()
@@ -37,11 +38,12 @@ class Evidence(Measured):
         return [record for record in self.records if isinstance(record, kind)]
 
     def uses(self) -> list[Use]:
-        fits = [use for fit in self.of(Fit) for use in (fit.validation, fit.test_sample) if use]
-        return fits + [scoring.use for scoring in self.of(Scoring)]
+        validations = [each.validation for each in self.of(Training) if each.validation]
+        return validations + [scoring.use for scoring in self.of(Scoring)]
 
 
-def task_key(use: Use) -> str:
-    """Equal for uses that the verifier would compute alike."""
-    text = use.rows.model_dump_json(exclude={"spread"})
-    return xxhash.xxh3_128_hexdigest(f"{use.snapshot}{text}".encode())
+def task_key(use: Use, fresh: bool = False) -> str:
+    """Equal for uses that the verifier would compute alike: on their own rows, or on fresh ones."""
+    fields = {"dataset", "shape", "scaling"} | (set() if fresh else {"ids"})
+    text = use.rows.model_dump_json(include=fields)
+    return xxhash.xxh3_128_hexdigest(f"{use.snapshot}{use.output}{text}".encode())

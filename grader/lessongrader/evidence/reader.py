@@ -10,13 +10,12 @@ from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.model import Incident
 from lessongrader.evidence.records import (
     Decisions,
-    EstimatorFit,
-    EstimatorScoring,
-    Fit,
     Plotted,
     Record,
     Rows,
+    ScalerFit,
     Scoring,
+    Training,
     Use,
 )
 from lessongrader.evidence.scaling import Scaling
@@ -62,25 +61,22 @@ def _need(condition: object) -> None:
 def _check(record: Record, datasets: DataSets) -> None:
     """Holds a record to what the judge takes for granted."""
     match record:
-        case Fit():
+        case Training():
             if record.train:
                 _check_rows(record.train, datasets)
-            if record.network.seen_scaling:
-                _need(record.train and record.train.dataset)
-                assert record.train
-                _check_scaling(record.network.seen_scaling, datasets[str(record.train.dataset)])
-            for use in filter(None, (record.validation, record.test_sample)):
-                _check_use(use, datasets)
+            if scaling := record.architecture.seen_scaling:
+                _check_scaling(scaling, datasets[str(record.train and record.train.dataset)])
+            if record.validation:
+                _check_use(record.validation, datasets)
         case Scoring():
             _check_use(record.use, datasets)
-        case EstimatorFit():
+        case ScalerFit():
             _check_rows(record.rows, datasets)
-        case EstimatorScoring():
-            _check_use(Use(weights="", rows=record.rows, claimed=record.outputs), datasets)
         case Plotted():
             _need(record.values.ndim == 1 and record.values.dtype == np.float64)
         case Decisions():
-            _need(record.predicted.ndim == 1 and record.predicted.dtype == np.bool_)
+            _need(record.predicted.ndim == 1 and record.predicted.dtype == np.uint8)
+            _need(record.truth is None or record.truth.shape == record.predicted.shape)
 
 
 def _check_use(use: Use, datasets: DataSets) -> None:
@@ -92,6 +88,8 @@ def _check_use(use: Use, datasets: DataSets) -> None:
 
 def _check_rows(rows: Rows, datasets: DataSets) -> None:
     _need(rows.ids.ndim == 1 and rows.ids.size and rows.ids.dtype == np.int32)
+    _need(rows.targets is None or rows.targets.shape == rows.ids.shape)
+    _need(rows.ambiguous is None or (rows.ambiguous.ndim == 1 and rows.ambiguous.dtype == np.int32))
     if rows.dataset is None:
         _need(rows.ids.max() < 0 and rows.scaling is None)
         return

@@ -12,6 +12,8 @@ from lessongrader.value import Value
 Count = Annotated[int, Field(ge=0, le=2**40)]
 Name = Annotated[str, Field(max_length=200)]
 Text = Annotated[str, Field(max_length=4000)]
+# What a model gives for each row. "values" are raw: a classifier's logits, a regression's result.
+OutputKind = Literal["labels", "probabilities", "values"]
 
 
 class Measured(Value):
@@ -42,6 +44,7 @@ class Spread(Measured):
     @classmethod
     def of(cls, values: Floats) -> "Spread":
         flat = np.asarray(values, np.float64).reshape(len(values), -1)
+        flat = np.nan_to_num(flat, nan=0, posinf=0, neginf=0)
         sizes = np.sqrt(np.mean(flat * flat, axis=0))
         return cls(low=flat.min(), high=flat.max(), typical=float(np.quantile(sizes, 0.9)))
 
@@ -55,21 +58,33 @@ class Rows(Measured):
     shape: tuple[Count, ...]  # of one row
     scaling: Scaling | None  # None when it cannot be replayed
     spread: Spread
+    # The label or value that each row was given with. One-hot labels become class numbers.
+    targets: Array | None = None
+    ambiguous: Array | None = None  # ids of rows that equal another in all that the model got
+    non_finite: Count = 0  # rows that hold NaN or infinity
 
 
 class Layer(Measured):
+    """In Keras's terms, whatever the framework; or one step of a pipeline."""
+
     kind: Name
     units: Count | None = None
     activation: Name | None = None
     rate: float | None = None
+    site: Site | None = None  # where it was made
+    is_frozen: bool = False  # it has weights, and none may change
+    has_equal_units: bool = False  # after training, all its units have the same weights
 
 
-class Network(Measured):
+class Model(Measured):
     """A model's layers in the order in which they ran, and what they did to a few inputs."""
 
-    layers: tuple[Layer, ...]
-    parameters: Count
+    framework: Name
+    families: tuple[Name, ...] = ()  # an estimator's class, and the classes that it derives from
+    layers: tuple[Layer, ...] = ()
+    parameters: Count = 0
     trainable_parameters: Count = 0
+    output: OutputKind = "values"
     seen: Spread | None = None  # the inputs of the first layer that learns
     seen_scaling: Scaling | None = None
 
@@ -90,55 +105,64 @@ class Load(Event):
 
 
 class Snapshot(Event):
-    """A model's weights, and the configuration from which the verifier rebuilds it."""
+    """A model as plain data, from which only the verifier rebuilds it."""
 
     type: Literal["snapshot"] = "snapshot"
     key: Name
-    config: str
-    arrays: tuple[Array, ...]
+    format: Name  # one of `adapters.REBUILDERS`
+    config: str = ""
+    arrays: tuple[Array, ...] = ()
+    payload: bytes = b""
     # A few inputs with their outputs. A rebuilt model that gives others is not the student's.
-    witness: tuple[Array, Array]
-    graph: bytes = b""  # in place of the layers; `config` then names its input and output
+    witness: tuple[Array, Array] | None = None
 
 
 class Use(Measured):
     """A model as it was when some rows went through it."""
 
     weights: Name  # a fingerprint
+    is_foreign: bool = False  # nothing in this run trained or initialised those weights
     snapshot: Name | None = None  # None when the model cannot be rebuilt
     rows: Rows
-    claimed: Array | None = None  # its outputs, sent only when they cannot be recomputed
+    output: OutputKind
+    claimed: Array | None = None  # the outputs as the run saw them, if they may not be recomputed
 
 
-class Fit(Event):
-    type: Literal["fit"] = "fit"
+class Training(Event):
+    """An unbroken series of updates: one `fit`, or a loop's steps until the model is next used."""
+
+    type: Literal["training"] = "training"
+    how: Literal["fit", "loop", "estimator"]
     model: Count
-    network: Network
-    loss: Name
-    from_logits: bool
-    optimizer: Name
-    batch_size: Count | None
-    initial_epoch: Count
-    epochs: Count  # as asked for
-    callbacks: tuple[Name, ...]
-    early_stopping: EarlyStopping | None
-    history: dict[Name, tuple[float, ...]]
-    start: Name  # fingerprints of the weights
-    end: Name
-    checkpoints: tuple[Name, ...]
+    architecture: Model
     train: Rows | None  # None when the batches could not be watched
-    validation: Use | None
-    # The final weights on a sample of the given test split, whether or not the student scores it.
-    test_sample: Use | None = None
-    finished: bool
-    seconds: float
+    validation: Use | None = None  # the final weights, on the rows that `fit` validated on
+    start: Name = ""  # fingerprints of the weights
+    end: Name
+    states: tuple[Name, ...] = ()  # after each epoch of a `fit`
+    starts_foreign: bool = False
+    loss: Name = ""
+    from_logits: bool = False
+    optimizer: Name = ""
+    optimizer_site: Site | None = None
+    learning_rate: float | None = None  # the highest; None under a schedule
+    batch_size: Count | None = None
+    updates: Count | None = None
+    examples: Count = 0  # that a loop trained on, repeats included
+    epochs: Count | None = None  # that a `fit` was asked for
+    history: dict[Name, tuple[float, ...]] = {}
+    early_stopping: EarlyStopping | None = None  # by the library's own callback
+    may_stop: bool = False  # the student's own code can end the training before its last epoch
+    finished: bool = True
+    seconds: float = 0
+    clocks: tuple[Count, Count] = (0, 0)  # how often the clock had been read, at its start and end
 
 
 class Scoring(Event):
-    """An `evaluate`, a `predict` or a direct call."""
+    """A model was given rows. "grader" is the recorder's own look at rows that it never saw."""
 
     type: Literal["scoring"] = "scoring"
-    how: Literal["evaluate", "predict", "call"]
+    how: Literal["evaluate", "predict", "call", "grader"]
     model: Count
     use: Use
 
@@ -155,8 +179,10 @@ class Stored(Event):
 
     type: Literal["stored"] = "stored"
     how: Literal["save", "load"]
+    model: Count | None = None
     weights: Name
-    suffix: Name
+    is_foreign: bool = False
+    suffix: Name = ""
 
 
 class Unobserved(Event):
@@ -167,34 +193,33 @@ class Unobserved(Event):
     detail: Text = ""
 
 
-class EstimatorFit(Event):
-    """A scikit-learn or LightGBM model or scaler was fitted."""
+class ScalerFit(Event):
+    """A scikit-learn scaler learnt from these rows."""
 
-    type: Literal["estimator-fit"] = "estimator-fit"
-    role: Literal["classifier", "scaler"]
-    model: Count
-    families: tuple[Name, ...]  # its class and the classes that it derives from
+    type: Literal["scaler-fit"] = "scaler-fit"
     rows: Rows
-    seconds: float
-
-
-class EstimatorScoring(Event):
-    type: Literal["estimator-scoring"] = "estimator-scoring"
-    model: Count
-    rows: Rows
-    outputs: Array
 
 
 class Decisions(Event):
-    """The 0/1 predictions that were handed to a metric."""
+    """Class numbers that were handed to a metric."""
 
     type: Literal["decisions"] = "decisions"
     predicted: Array
+    truth: Array | None = None
 
 
 class Plotted(Event):
     type: Literal["plotted"] = "plotted"
     values: Array
+    label: Name = ""  # in a legend
+
+
+class Printed(Event):
+    """The student's code wrote text with a fraction in it."""
+
+    type: Literal["printed"] = "printed"
+    text: Name
+    is_literal: bool = False  # it stands just so in the source
 
 
 class Captioned(Event):
@@ -209,7 +234,6 @@ class Clock(Event):
 
     type: Literal["clock"] = "clock"
     number: Count = 0
-    in_call: bool = False  # by a callback, while a model trained
 
 
 class Interval(Event):
@@ -280,15 +304,15 @@ class Overhead(Event):
 Record = Annotated[
     Load
     | Snapshot
-    | Fit
+    | Training
     | Scoring
     | Rejected
     | Stored
     | Unobserved
-    | EstimatorFit
-    | EstimatorScoring
+    | ScalerFit
     | Decisions
     | Plotted
+    | Printed
     | Captioned
     | Clock
     | Interval

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from lessongrader.feedback.passages import prose
 from lessongrader.intake.submission import Submission
+from lessongrader.judge.claims import Share, metric_in, shares
 from lessongrader.judge.context import Context
 from lessongrader.judge.findings import KINDS
 from lessongrader.judge.runs import Runs
-from lessongrader.judge.shown import Share, shares
+from lessongrader.judge.shown import NAMES_A_SCORE
 from lessongrader.result.model import Mistake
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n\s*\n")
@@ -32,7 +33,10 @@ def disagreements(
     for passage in prose(submission):
         for sentence in _SENTENCE_END.split(passage.text):
             quoted = [share for share in shares(sentence) if _reads_as_score(share)]
-            for share in quoted:
+            is_about_a_score = (
+                NAMES_A_SCORE.search(sentence) and metric_in(sentence) != "confidence"
+            )
+            for share in quoted if is_about_a_score else ():
                 known = any(abs(share.value - value) <= _OTHER_SEED for value in measured)
                 known = known or any(share.shows(each.value, 0.005) for each in printed)
                 if not known and not _is_about(others, sentence, share, len(quoted)):

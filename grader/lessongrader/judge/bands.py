@@ -12,6 +12,7 @@ class BandOf:
     name: str
     band: Band | None  # None while it is being calibrated
     samples: list[float]
+    limits: list[float]  # for each sample that is a score: the worst that a band may admit
 
 
 class Bands:
@@ -20,13 +21,14 @@ class Bands:
     def __init__(self, calibration: Calibration | None) -> None:
         self._calibration = calibration
         self.samples: dict[str, list[float]] = defaultdict(list)
+        self.limits: dict[str, list[float]] = defaultdict(list)
         self.curves: dict[str, tuple[float, ...]] = {}
 
     def __getitem__(self, name: str) -> BandOf:
         if self._calibration and name not in self._calibration.bands:
             raise LookupError(f"the band {name!r} has no figures: run `lessongrader calibrate`")
         band = self._calibration.bands[name] if self._calibration else None
-        return BandOf(name, band, self.samples[name])
+        return BandOf(name, band, self.samples[name], self.limits[name])
 
     def envelope(self, name: str, curve: Sequence[float]) -> Envelope | None:
         """The range that the reference's runs gave this curve."""

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from lessongrader.judge.bands import Bands
+from lessongrader.judge.run import Run
 from lessongrader.judge.scores import Score
-from lessongrader.judge.training import Training
 from lessongrader.result.charts import Confusion, Guide, Histogram, Misread, Plot, Range, Series
 
 _MISREAD = 12
@@ -20,7 +20,7 @@ def _epochs(values: Sequence[float]) -> tuple[float, ...]:
     return tuple(range(1, len(values) + 1))
 
 
-def curves(run: Training, title: str, bands: Bands, metric: str = "loss") -> Plot:
+def curves(run: Run, title: str, bands: Bands, metric: str = "loss") -> Plot:
     """A run's training and validation curves, over the range of the reference's runs."""
     series, ranges = [], []
     for label, name in (("training", metric), ("validation", f"val_{metric}")):

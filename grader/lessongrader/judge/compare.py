@@ -1,19 +1,24 @@
 """The one comparator: shape, then finiteness, then tolerance, with no broadcasting."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lessongrader.judge.bands import BandOf
-from lessongrader.judge.verdict import Blocked, Stop, Undecided, remark, tally
+from lessongrader.judge.scores import Figure
+from lessongrader.judge.verdict import Blocked, Stop, Undecided, charge_found, flag, remark, tally
+from lessongrader.result.attention import Attention
 from lessongrader.result.model import Measurement
 
 # A result within this factor of its band keeps its marks when a mistake that was already charged
 # explains the gap, as an examiner follows an error through.
 _FOLLOW_THROUGH = 0.9
+# A score must cover this share of the way from guessing to the reference's mean, whatever its band.
+_LEAST_PROGRESS = 0.25
+_FAR_ABOVE = 2  # standard deviations of the reference's runs, beyond the band's better end
 _NOT_FINITE = {"nan", "inf", "-inf"}
 
 
@@ -94,34 +99,62 @@ class Expectation:
         self._one_sided(bound, -1)
 
     def _one_sided(self, bound: float | BandOf, sign: int) -> None:
+        value = self.measured
+        # A plain number was computed from scores by the check, and so rests on its runs' tests.
+        run = tally().run if isinstance(bound, BandOf) else None
+        score = run and (run.test or run.validation)
+        is_sure = value.verified if isinstance(value, Figure) else not score or score.verified
+        tally().unverified |= not is_sure
         if isinstance(bound, BandOf):
             self._against_band(bound, sign)
-        elif sign > 0:
+        elif isinstance(value, Figure):
+            self._explaining_shortfall(bound, sign)
+        else:
+            self._bounded(bound, sign)
+        if not is_sure and not (isinstance(bound, BandOf) and bound.band is None):
+            raise Undecided(
+                f"By the run's own predictions {self.label} is {value:.4g}, which is good enough. "
+                "That could not be recomputed from weights that this run trained, so the "
+                "instructor confirms it."
+            )
+
+    def _bounded(self, bound: float, sign: int) -> None:
+        if sign > 0:
             _within(self.measured, bound, math.inf, self.label, f"at least {bound:.4g}")
         else:
             _within(self.measured, -math.inf, bound, self.label, f"at most {bound:.4g}")
 
     def _against_band(self, named: BandOf, sign: int) -> None:
-        value = float(self.measured)  # type: ignore[arg-type]
+        value, band = float(self.measured), named.band  # type: ignore[arg-type]
         named.samples.append(value)
-        if named.band is None:
+        limits = []
+        if isinstance(self.measured, Figure):
+            guessing, typical = self.measured.by_guessing, band.mean if band else value
+            limits = [guessing + _LEAST_PROGRESS * (typical - guessing)]
+        named.limits.extend(limits)
+        if band is None:
             return
-        worst = named.band.low if sign > 0 else named.band.high
+        worst, best = (band.low, band.high)[::sign]
+        leeway = getattr(self.measured, "leeway", 0)
+        worst, best = worst - sign * leeway, best + sign * leeway
+        if limits and sign * (value - best) > _FAR_ABOVE * band.deviation:
+            flag(Attention.ABOVE_BAND)
+        self._explaining_shortfall(max([worst, *limits], key=lambda each: sign * each), sign)
+
+    def _explaining_shortfall(self, worst: float, sign: int) -> None:
         try:
-            self._one_sided(worst, sign)
+            self._bounded(worst, sign)
         except Mismatch as mismatch:
-            causes = [f for f in tally().exercise.charged.values() if f.kind.harms_results]
-            if not causes:
+            sheet, run = tally().exercise, tally().run
+            causes = [f for f in sheet.charged.values() if f.kind.harms_results]
+            if not causes or sheet.charged_by.get(causes[0].id) is tally():
+                for cause in (f for f in (run.causes if run else ()) if f.id not in sheet.allows):
+                    charge_found(replace(cause, message=f"{cause.message} {mismatch}"))
                 raise
             because = f"{mismatch} That follows from the mistake “{causes[0].kind.title}”."
-            if not sign * value >= sign * worst * _FOLLOW_THROUGH**sign:
-                raise Blocked(because, tally().exercise.charges.get(causes[0].id)) from None
+            if not sign * float(self.measured) >= sign * worst * _FOLLOW_THROUGH**sign:  # type: ignore[arg-type]
+                raise Blocked(because, sheet.charges.get(causes[0].id)) from None
             remark(f"{because} It is not charged twice.")
-        if tally().unverified:
-            raise Undecided(
-                f"By the run's own predictions {self.label} is {value:.4g}, which is good enough. "
-                "That could not be recomputed outside the run, so the instructor confirms it."
-            )
 
 
 def expect(measured: object, label: str) -> Expectation:

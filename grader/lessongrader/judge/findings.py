@@ -93,6 +93,63 @@ KINDS = {
         "Call keras.utils.set_random_seed(seed) with a different seed before you build each model.",
     ),
     "wrong-dataset": Kind("Another data set", "Train on the data set that the task names."),
+    "misreported-figure": Kind(
+        "A figure is shown under the wrong name",
+        "Print the value that the label names, straight from the call that computes it.",
+    ),
+    "labels-misaligned": Kind(
+        "The labels are not those of the rows",
+        "Keep rows and labels together: shuffle or split both in one call, or index both with the "
+        "same array, and pass x_test with y_test.",
+        harms_results=True,
+    ),
+    "untrained-model-used": Kind(
+        "An untrained model is used",
+        "Score and save the very object that you trained. Building or cloning a model gives new, "
+        "random weights.",
+    ),
+    "non-finite-values": Kind(
+        "NaN or infinity in the training",
+        "Check the inputs with np.isfinite(x).all(), and look for a division by 0. If they are "
+        "finite, lower the learning rate.",
+        harms_results=True,
+    ),
+    "class-missing": Kind(
+        "A class is missing from the training rows",
+        "Shuffle before you split, as train_test_split(x, y, stratify=y) does. validation_split "
+        "takes the last rows as they come.",
+        harms_results=True,
+    ),
+    "identical-start": Kind(
+        "The units of a layer start equal",
+        "Leave the initialiser at its default. Random weights let each unit learn something else.",
+        harms_results=True,
+    ),
+    "frozen-layers": Kind(
+        "Layers that never learn",
+        "Leave these layers trainable. Freeze only layers that have been trained before.",
+        harms_results=True,
+    ),
+    "learning-rate-too-high": Kind(
+        "The learning rate is too high",
+        "Start from the optimiser's default (0.001 for Adam), and change it by factors of 3.",
+        harms_results=True,
+    ),
+    "learning-rate-too-low": Kind(
+        "The learning rate is too low",
+        "Start from the optimiser's default (0.001 for Adam), and change it by factors of 3.",
+        harms_results=True,
+    ),
+    "too-few-updates": Kind(
+        "Too few updates of the weights",
+        "Each batch gives one update. Use smaller batches, more epochs, or all the training rows.",
+        harms_results=True,
+    ),
+    "dropout-too-high": Kind(
+        "The dropout rate is too high",
+        "The rate is the share of units that is dropped, not kept. Use 0.1 to 0.5.",
+        harms_results=True,
+    ),
 }
 
 

@@ -7,10 +7,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby, pairwise
+from statistics import fmean
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import pytest
+from _pytest.runner import runtestprotocol
 from pydantic import TypeAdapter, ValidationError
 
 from lessongrader.course.bands import Calibration
@@ -21,47 +24,17 @@ from lessongrader.judge import verdict
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.calls import Calls
 from lessongrader.judge.context import Context
+from lessongrader.judge.declare import Check, is_hidden
 from lessongrader.judge.findings import Kind
-from lessongrader.judge.models import Estimator
-from lessongrader.judge.runs import Runs, find_estimators, find_runs
+from lessongrader.judge.run import Run
+from lessongrader.judge.runs import Runs, find_runs
 from lessongrader.judge.shown import Shown
 from lessongrader.judge.verdict import Blocked, Sheet, Stop, Tally, Undecided
 from lessongrader.result.model import Outcome
 
-Function = TypeVar("Function", bound=Callable[..., None])
-
-
-@dataclass(frozen=True)
-class Check:
-    points: float
-    why: str
-    hint: str
-    after: tuple[Callable[..., None], ...]
-    hidden: bool = False
-
-
-def check(
-    *,
-    points: float,
-    why: str = "",
-    hint: str = "",
-    after: Callable[..., None] | Sequence[Callable[..., None]] = (),
-    hidden: bool = False,
-) -> Callable[[Function], Function]:
-    """Makes a test a check. Its docstring is its title.
-
-    It is not run, and earns nothing, unless the checks in `after` earned something.
-    A `hidden` check is left out of the students' bundle, and does not tell what it found.
-    """
-    settings = Check(points, why, hint, (after,) if callable(after) else tuple(after), hidden)
-    if not hidden and any(map(_is_hidden, settings.after)):
-        raise TypeError("a check that comes after a hidden one must be hidden too")
-    return pytest.mark.check(settings=settings)
-
-
-def _is_hidden(function: object) -> bool:
-    marks = getattr(function, "pytestmark", ())
-    return any(mark.name == "check" and mark.kwargs["settings"].hidden for mark in marks)
+_MOST_CANDIDATES = 20  # that are tried for one wanted run
+_UNDECIDED_WEIGHT = 0.9  # of a point, when candidates are compared: it may yet be earned
+_ATTEMPTED = 0.8  # of an exercise's points, which show that its runs were made for it too
 
 
 @dataclass(frozen=True)
@@ -91,24 +64,98 @@ class Judging:
         """Starts as the open checks left theirs. What is added to it reaches no report."""
         return Sheet(**{name: copy(found) for name, found in vars(self.sheet).items()})
 
+    @property
+    def _open(self) -> list[Verdict]:
+        """Hidden checks have no say in which runs are judged, or they would show in the others."""
+        return [each for each in self.verdicts.values() if not each.check.hidden]
+
+    @property
+    def earned(self) -> float:
+        """The share of the open checks' points."""
+        earned = 0.0
+        for each in self._open:
+            awaited = (1 - each.share) * (each.outcome is Outcome.UNDECIDED)
+            earned += each.check.points * (each.share + _UNDECIDED_WEIGHT * awaited)
+        return round(earned / (sum(each.check.points for each in self._open) or 1), 9)
+
+    @property
+    def is_attempted(self) -> bool:
+        """Whether it earns most of its points, or any that rest on no run."""
+        return self.earned >= _ATTEMPTED or any(v.share and not v.tally.run for v in self._open)
+
 
 class Judge:
     def __init__(self, exercises: Sequence[Exercise], context: Context, calibrating: bool) -> None:
         self.context = context
         self.bugs: list[str] = []
-        self.exercises = {
-            exercise.checks: Judging(
-                exercise,
-                Bands(None if calibrating else Calibration.read(exercise.bands)),
-                Sheet(
-                    exercise.settings.allows,
-                    {name: Kind(m.title, m.fix) for name, m in exercise.settings.mistakes.items()},
-                ),
-            )
-            for exercise in exercises
-        }
         self.all_runs = find_runs(context)
-        self._estimators = find_estimators(context)
+        self._calibrations = {
+            each: None if calibrating else Calibration.read(each.bands) for each in exercises
+        }
+        self._is_trial = False
+        self.exercises = {each.checks: self._blank(each, {}, frozenset()) for each in exercises}
+
+    def _blank(
+        self, exercise: Exercise, choices: dict[str, int], withheld: frozenset[Run]
+    ) -> Judging:
+        settings = exercise.settings
+        sheet = Sheet(
+            settings.allows,
+            {name: Kind(m.title, m.fix) for name, m in settings.mistakes.items()},
+            choices=choices,
+            is_shared=len(self._calibrations) > 1,
+            withheld=withheld,
+        )
+        return Judging(exercise, Bands(self._calibrations[exercise]), sheet)
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        """Judges each exercise; and again without the runs that serve another one better."""
+        items = sorted(session.items, key=lambda item: item.path)
+        files = {path: list(group) for path, group in groupby(items, lambda item: item.path)}
+        for checks in files.values():
+            self._search(checks, frozenset())
+        claims = [
+            (judging, pick, (pick.has_sign, judging.earned))
+            for judging in self.exercises.values()
+            for pick in judging.sheet.picks.values()
+        ]
+        for path, judging in list(self.exercises.items()):
+            stronger = (
+                p for j, p, claim in claims if j is not judging and claim > (False, judging.earned)
+            )
+            withheld = frozenset(run for pick in stronger for run in pick.runs)
+            borrowed = (pick for pick in judging.sheet.picks.values() if not pick.has_sign)
+            if not judging.is_attempted and any(withheld.intersection(p.runs) for p in borrowed):
+                self._search(files[path], withheld)
+        return True
+
+    def choose_runs(self, checks: list[pytest.Item]) -> None:
+        """For a session that runs the checks of one exercise itself, and reports them as usual."""
+        best = self._search(checks, frozenset())
+        self.exercises[checks[0].path] = self._blank(best.exercise, best.sheet.choices, frozenset())
+
+    def _search(self, checks: list[pytest.Item], withheld: frozenset[Run]) -> Judging:
+        """Tries the other candidates for each wanted run in turn, until all points are earned."""
+        best = self._trial(checks, {}, withheld)
+        for what, pick in list(best.sheet.picks.items()):
+            for choice in range(1, min(pick.candidates, _MOST_CANDIDATES)):
+                if best.earned < 1:
+                    other = self._trial(checks, best.sheet.choices | {what: choice}, withheld)
+                    best = max(best, other, key=lambda judging: judging.earned)
+        self.exercises[checks[0].path] = best
+        return best
+
+    def _trial(
+        self, checks: list[pytest.Item], choices: dict[str, int], withheld: frozenset[Run]
+    ) -> Judging:
+        path = checks[0].path
+        self.exercises[path] = self._blank(self.exercises[path].exercise, choices, withheld)
+        self._is_trial = True
+        for item, following in pairwise([*checks, None]):
+            assert item
+            runtestprotocol(item, log=False, nextitem=following)
+        self._is_trial = False
+        return self.exercises[path]
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "check(settings): a lessongrader check")
@@ -121,13 +168,13 @@ class Judge:
 
     @pytest.fixture
     def runs(self) -> Runs:
-        """Every training of a Keras model."""
+        """Every training of a network."""
         return self.all_runs
 
     @pytest.fixture
-    def estimators(self) -> list[Estimator]:
-        """Every scikit-learn or LightGBM classifier that was fitted."""
-        return self._estimators
+    def estimators(self) -> list[Run]:
+        """Every scikit-learn or LightGBM model that was fitted."""
+        return self.all_runs.estimators
 
     @pytest.fixture
     def shown(self) -> Shown:
@@ -170,7 +217,7 @@ class Judge:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
         """Hidden checks go last, so that the others come out the same without them."""
-        items.sort(key=lambda item: _is_hidden(item.function))
+        items.sort(key=lambda item: is_hidden(item.function))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -180,7 +227,7 @@ class Judge:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Function) -> None:
         judging = self.exercises[item.path]
-        sheet = judging.hidden_sheet if _is_hidden(item.function) else judging.sheet
+        sheet = judging.hidden_sheet if is_hidden(item.function) else judging.sheet
         verdict.CURRENT.set(Tally(sheet))
         for needed in filter(None, map(judging.verdicts.get, _settings(item).after)):
             if needed.outcome is Outcome.UNDECIDED:
@@ -195,12 +242,20 @@ class Judge:
         if stops := verdict.tally().stops:
             raise stops[0]
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Function, call: pytest.CallInfo[None]) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Function, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         if call.when == "call" or (call.when == "setup" and call.excinfo):
             judging = self.exercises[item.path]
             error = call.excinfo.value if call.excinfo else None
             judging.verdicts[item.function] = _conclude(judging.exercise, item, error)
+        if not (self._is_trial and call.excinfo):
+            return (yield)
+        call.excinfo = None  # nobody reads the traceback, and `--pdb` must not stop here
+        report = yield
+        report.outcome = "failed"
+        return report
 
 
 def _settings(item: pytest.Function) -> Check:
@@ -230,7 +285,7 @@ def _conclude(exercise: Exercise, item: pytest.Function, error: BaseException | 
     stop = Stop.of(error)
     in_parts = stop in tally.stops
     stops = tally.stops if in_parts else [stop]
-    share = 1 - len(stops) / tally.parts if in_parts else 0
+    share = fmean(tally.shares) if in_parts else 0
     message = " ".join(dict.fromkeys(map(str, stops)))
     if any(isinstance(each, Undecided) for each in stops):
         outcome = Outcome.UNDECIDED

@@ -3,114 +3,161 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from lessongrader.evidence.records import (
-    EstimatorFit,
-    EstimatorScoring,
-    Fit,
-    Scoring,
-    Stored,
-    Unobserved,
-)
+from lessongrader.evidence.records import Scoring, Stored, Training, Unobserved
+from lessongrader.judge import selection
 from lessongrader.judge.context import Context
-from lessongrader.judge.models import Estimator, Run
-from lessongrader.judge.scores import Score
+from lessongrader.judge.run import Run
+from lessongrader.judge.selection import Pick, Wanted
 from lessongrader.judge.verdict import (
     Blocked,
     Stop,
     Undecided,
     absent,
     charge,
+    flag,
     tally,
     undecided,
 )
+from lessongrader.result.attention import Attention
 
-
-def find_estimators(context: Context) -> list[Estimator]:
-    found: list[Estimator] = []
-    latest: dict[int, Estimator] = {}
-    for record in context.evidence.records:
-        if isinstance(record, EstimatorFit) and record.role == "classifier":
-            latest[record.model] = Estimator(context, record)
-            found.append(latest[record.model])
-        elif isinstance(record, EstimatorScoring) and (model := latest.get(record.model)):
-            data, alike = context.data(record.rows), model.prepared_alike(record.rows)
-            model.scores.append(
-                Score(record.site, record.rows, data, record.outputs, True, "", alike)
-            )
-    return found
+_UNSEEN = {
+    "custom-loop": "The file trains variables outside any model, which the grader cannot follow.",
+    "recorder": "The grader could not follow one of the file's calls.",
+}
 
 
 def find_runs(context: Context) -> "Runs":
-    """Links each use of a model to the training that made its weights."""
-    runs: list[Run] = []
+    """Joins trainings into runs, and links each use of a model to the run that made its weights."""
+    context.runs, context.unowned = [], []
+    runs, unowned = context.runs, context.unowned
     by_weights: dict[str, Run] = {}
-    by_model: dict[int, Run] = {}
-    unclaimed: list[Stored] = []  # a checkpoint is saved before its fit is recorded
+    by_model: dict[int | None, Run] = {}
     for record in context.evidence.records:
-        if isinstance(record, Fit):
+        if isinstance(record, Training):
             before = by_weights.get(record.start)
-            if before and _carries_on(before, record):
-                run = before
-                run.fits.append(record)
+            # Between a loop's steps, the student's code may adjust the weights.
+            earlier = before or (by_model.get(record.model) if record.how == "loop" else None)
+            if earlier and _carries_on(earlier, record):
+                run = earlier
+                run.trainings.append(record)
             else:
-                runs.append(run := Run(context, record, before))
-            if record.history:
-                by_weights.update(dict.fromkeys((*record.checkpoints, record.end), run))
+                runs.append(run := Run(context, [record], before))
+            if record.history or record.how != "fit":
+                by_weights.update(dict.fromkeys((*record.states, record.end), run))
                 by_model[record.model] = run
-            run.stored += [each for each in unclaimed if each.weights in record.checkpoints]
-            unclaimed.clear()
+            # A checkpoint is saved before its fit is recorded.
+            saved = [s for s in unowned if isinstance(s, Stored) and s.model == record.model]
+            for each in (s for s in saved if s.weights in record.states or s.site == record.site):
+                by_weights[each.weights] = run
+                run.stored.append(each)
+                unowned.remove(each)
         elif isinstance(record, Scoring):
-            if owner := by_weights.get(record.use.weights) or by_model.get(record.model):
-                owner.scorings.append(record)
+            owner = by_weights.get(record.use.weights) or by_model.get(record.model)
+            (owner.scorings if owner else unowned).append(record)
         elif isinstance(record, Stored):
-            owner = by_weights.get(record.weights)
-            (owner.stored if owner else unclaimed).append(record)
-    return Runs(context, runs)
+            if owner := by_weights.get(record.weights):
+                owner.stored.append(record)
+                continue
+            unowned.append(record)
+            if record.how == "load":
+                _forget_if_reset(by_model, record)
+    return Runs(context, [run for run in runs if not run.is_estimator])
 
 
-def _carries_on(run: Run, fit: Fit) -> bool:
-    return fit.initial_epoch > 0 or (fit.site == run.site and not fit.early_stopping)
+def _forget_if_reset(by_model: dict[int | None, Run], load: Stored) -> None:
+    """A model that gets starting weights back is trained anew from there."""
+    if not load.is_foreign and (run := by_model.get(load.model)) and load.weights == run.start:
+        del by_model[load.model]
+
+
+def _carries_on(run: Run, training: Training) -> bool:
+    """More training is part of the same run, unless that had been brought to its end."""
+    last = run.trainings[-1]
+    if training.model != last.model and training.start != last.end:
+        return False
+    if training.train and run.dataset and training.train.dataset not in (None, run.dataset):
+        return False
+    is_new_phase = (training.learning_rate, training.architecture.trainable_parameters) != (
+        last.learning_rate,
+        last.architecture.trainable_parameters,
+    )
+    has_stopped = last.how == "fit" and len(last.history.get("loss", ())) < (last.epochs or 0)
+    return is_new_phase or not (has_stopped and last.finished)
 
 
 class Runs:
-    """Narrow with `on` and `where`, then take `best`."""
+    """The networks that were trained."""
 
     def __init__(self, context: Context, runs: Sequence[Run], dataset: str | None = None) -> None:
         self._context, self._runs, self._dataset = context, runs, dataset
-        self._everything = runs
 
     def __iter__(self) -> Iterator[Run]:
-        """The runs that trained for an epoch at least."""
-        return (run for run in self._runs if run.epochs)
+        return (run for run in self._runs if run.has_trained)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    @property
+    def estimators(self) -> list[Run]:
+        return [run for run in self._context.runs if run.is_estimator]
+
     def where(self, condition: Callable[[Run], object]) -> "Runs":
-        narrowed = Runs(self._context, [run for run in self._runs if condition(run)], self._dataset)
-        narrowed._everything = self._everything
-        return narrowed
+        return Runs(self._context, [run for run in self._runs if condition(run)], self._dataset)
 
     def on(self, *datasets: str | None) -> "Runs":
-        """Trained on one of these data sets. None stands for data that the course does not know."""
-        narrowed = self.where(lambda run: run.dataset in datasets)
-        narrowed._dataset = datasets[0]
-        return narrowed
+        """Trained on one of these data sets. None stands for data that the course does not know.
+
+        A run whose rows could not be traced counts, if the file loads one of them.
+        """
+        loads_one = not self._context.loaded.isdisjoint(datasets)
+        found = [r for r in self._runs if r.dataset in datasets or (loads_one and not r.dataset)]
+        return Runs(self._context, found, datasets[0])
 
     def with_hidden(self, *widths: int) -> "Runs":
         return self.where(lambda run: run.is_dense and run.hidden == widths)
 
-    def best(self, missing: str, *preferences: Callable[[Run], Any]) -> Run:
-        """The run that is most likely meant: by the preferences, then fewest mistakes, then last.
+    def pick(self, wanted: Wanted | str = "network", **conditions: Any) -> Run:
+        """The run that earns most, of those that fit. Takes a `Wanted`, or its arguments."""
+        wanted = wanted if isinstance(wanted, Wanted) else Wanted(wanted, **conditions)
+        return self.pick_all(wanted)[0]
 
-        So an abandoned attempt, or an experiment beside the answer, costs nothing. `missing`
-        completes "Found no ..." if there is none.
+    def pick_all(self, wanted: Wanted) -> list[Run]:
+        """As many runs as are wanted, or as the file has."""
+        if not (found := self.find(wanted)):
+            self._pool(wanted).missing(wanted.what)
+        for run in found:
+            run.consider()
+        return found
+
+    def find(self, wanted: Wanted) -> list[Run]:
+        """What `pick_all` takes; empty if there is none. It fails no check."""
+        sheet = tally().exercise
+        if wanted.what not in sheet.picks:
+            taken = {run for pick in sheet.picks.values() for run in pick.runs}
+            fitting = [run for run in self._pool(wanted) if run not in taken]
+            groups = selection.candidates(wanted, fitting)
+            meant = [group for group in groups if selection.has_sign(wanted, group)]
+            if sheet.is_shared:
+                groups = meant or [group for group in groups if sheet.withheld.isdisjoint(group)]
+            groups.sort(key=lambda group: group not in meant)
+            if not groups:
+                return []
+            chosen = groups[min(sheet.choices.get(wanted.what, 0), len(groups) - 1)]
+            sheet.picks[wanted.what] = Pick(chosen, chosen in meant, len(groups))
+        return sheet.picks[wanted.what].runs
+
+    def _pool(self, wanted: Wanted) -> "Runs":
+        pool = Runs(self._context, self.estimators) if wanted.families else self
+        return (pool.on(*wanted.datasets) if wanted.datasets else pool).where(wanted.admits)
+
+    def best(self, missing: str, *preferences: Callable[[Run], Any]) -> Run:
+        """The run that ranks highest by the preferences, then has fewest mistakes, then is last.
+
+        `missing` completes "Found no ..." if there is none.
         """
         if not len(self):
             self.missing(missing)
-        before = tally().unverified
         run = max(self, key=lambda run: (*(p(run) for p in preferences), -run.faults, run.order))
-        tally().unverified = before  # the verdict rests on nothing that was only weighed here
         run.consider()
         return run
 
@@ -121,39 +168,37 @@ class Runs:
             message = f"This needs the {wanted}, which was not found."
             raise Undecided(message) if isinstance(told, Undecided) else Blocked(message, told)
         try:
+            tally().site = None
             self._explain_absence(wanted)
         except Stop as stop:
             sheet.missing[wanted] = stop
             raise
 
     def _explain_absence(self, wanted: str) -> NoReturn:
-        context, trained = self._context, [run for run in self._everything if run.epochs]
-        for finding in (f for run in self._runs if not run.epochs for f in run.mistakes):
+        context, withheld = self._context, tally().exercise.withheld
+        trained = [run for run in context.runs if run.has_trained and run not in withheld]
+        for finding in (f for run in self._runs if not run.has_trained for f in run.mistakes):
             charge(finding.id, f"{finding.message} Training failed.", finding.site)
         for event in context.evidence.of(Unobserved):
             undecided(f"Found no {wanted}. {_UNSEEN[event.why]}", event.site)
-        name = self._dataset
-        if name and trained and not any(run.dataset == name for run in trained):
-            title, unknown = context.datasets[name].title, [r for r in trained if not r.dataset]
-            for run in unknown:
-                if not context.datasets[name].is_table and (
-                    not run.train or context.was_loaded(name)
-                ):
-                    undecided(f"The training rows could not be traced back to {title}.", run.site)
-            if not context.datasets[name].is_table or not unknown:
-                other = trained[-1].data.title if trained[-1].data else "other data"
-                message = f"No network was trained on {title}; this one was trained on {other}."
-                charge("wrong-dataset", message, trained[-1].site)
-        shapes = list(dict.fromkeys(run.shape for run in trained))
-        seen = (
-            f"The file trains: {'; '.join(shapes[:8])}."
-            if shapes
-            else "No Keras model was trained."
+        if any(isinstance(each, Scoring) and each.use.is_foreign for each in context.unowned):
+            flag(Attention.WEIGHTS_FROM_ELSEWHERE)
+        if withheld and not trained:
+            absent(
+                f"Found no {wanted}: the file's models were made for other exercises, so this one "
+                "was not attempted."
+            )
+        name, networks = self._dataset, [run for run in trained if not run.is_estimator]
+        if name and networks and not len(Runs(context, networks).on(name)):
+            data, last = context.datasets[name], networks[-1]
+            if not (data.is_table and last.data is None):
+                other = last.data.title if last.data else "other data"
+                message = (
+                    f"No network was trained on {data.title}; this one was trained on {other}."
+                )
+                charge("wrong-dataset", message, last.site)
+        shapes = "; ".join(list(dict.fromkeys(run.shape for run in trained))[:8])
+        absent(
+            f"Found no {wanted}. "
+            + (f"The file trains: {shapes}." if shapes else "No model was trained.")
         )
-        absent(f"Found no {wanted}. {seen}")
-
-
-_UNSEEN = {
-    "custom-loop": "The file trains in a loop of its own, which the grader cannot follow.",
-    "recorder": "The grader could not follow one of the file's calls.",
-}

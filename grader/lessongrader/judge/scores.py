@@ -1,19 +1,21 @@
 """A model's outputs on known rows, and the figures that follow from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from statistics import fmean
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
-from lessongrader.evidence.records import Rows, Site
+from lessongrader.evidence.records import Rows, Site, Use
 from lessongrader.evidence.scaling import Floats
-from lessongrader.judge.verdict import tally, undecided
+from lessongrader.judge.verdict import undecided
 
 Ids = NDArray[np.int32]
+NO_ROWS: Ids = np.zeros(0, np.int32)
 
 
 def softmax(logits: Floats) -> Floats:
@@ -33,15 +35,45 @@ def same_rows(one: Ids, other: Ids) -> bool:
     return np.array_equal(np.unique(one), np.unique(other))
 
 
+class Figure(float):
+    """A score's value, which tells `expect` how far to trust it and what guessing would reach."""
+
+    verified: bool
+    by_guessing: float
+    leeway: float
+
+    def __new__(cls, value: float, verified: bool, by_guessing: float, leeway: float) -> Self:
+        figure = super().__new__(cls, value)
+        figure.verified, figure.by_guessing, figure.leeway = verified, by_guessing, leeway
+        return figure
+
+
+def mean(figures: Iterable[Figure]) -> Figure:
+    each = list(figures)
+    verified, leeway = all(f.verified for f in each), max(f.leeway for f in each)
+    return Figure(fmean(each), verified, fmean(f.by_guessing for f in each), leeway)
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     site: Site
-    rows: Rows
+    order: int  # in the run's records
+    use: Use
     data: DataSet | None
     outputs: Floats | None
-    verified: bool  # the outputs were recomputed outside the student's process
-    weights: str = ""
+    verified: bool  # recomputed outside the student's process, from weights that the run trained
     consistent: bool = True  # the rows were prepared as the training rows were
+    # The data set's class for each of the student's class numbers, if those are in another order.
+    classes: NDArray[Any] | None = None
+    leeway: float = 0  # by which it may miss a band that was calibrated on many more rows
+
+    @property
+    def rows(self) -> Rows:
+        return self.use.rows
+
+    @property
+    def weights(self) -> str:
+        return self.use.weights
 
     @property
     def ids(self) -> Ids:
@@ -52,55 +84,70 @@ class Score:
         """Whether figures can be computed. Asking for one otherwise leaves the check undecided."""
         return self.data is not None and self.outputs is not None and self.ids.min() >= 0
 
+    def _of_rows(self, ids: Ids, targets: Any, outputs: Floats | None) -> "Score":
+        rows = self.rows.model_copy(update={"ids": ids, "targets": targets})
+        return replace(self, use=self.use.model_copy(update={"rows": rows}), outputs=outputs)
+
     @property
     def slack(self) -> float:
         """In a large set, rounding can tip a prediction or two."""
         return 2.5 / len(self.ids) if len(self.ids) >= 2000 else 1e-6
 
     def only(self, chosen: NDArray[Any]) -> "Score":
-        rows = self.rows.model_copy(update={"ids": self.ids[chosen]})
-        outputs = None if self.outputs is None else self.outputs[chosen]
-        return replace(self, rows=rows, outputs=outputs)
+        targets, outputs = (
+            a if a is None else a[chosen] for a in (self.rows.targets, self.outputs)
+        )
+        return self._of_rows(self.ids[chosen], targets, outputs)
 
     @staticmethod
     def joined(parts: Sequence["Score"]) -> "Score":
         """One score over all the parts' rows, each row once."""
+
+        def form(part: Score) -> object:
+            return part.use.output, None if part.outputs is None else part.outputs.shape[1]
+
         main = max(reversed(parts), key=lambda part: len(part.ids))
         if len(parts) == 1:
             return main
-        width = None if main.outputs is None else main.outputs.shape[1]
-        alike = [p for p in parts if (None if p.outputs is None else p.outputs.shape[1]) == width]
-        alike.sort(key=lambda part: part is not main)
+        alike = sorted((p for p in parts if form(p) == form(main)), key=lambda p: p is not main)
         ids = np.concatenate([part.ids for part in alike])
         outputs = [part.outputs for part in alike if part.outputs is not None]
+        targets = [
+            np.full(len(part.ids), np.nan) if part.rows.targets is None else part.rows.targets
+            for part in alike
+        ]
         first = np.sort(np.unique(ids, return_index=True)[1])
         owners = np.repeat(np.arange(len(alike)), [len(part.ids) for part in alike])[first]
-        whole = replace(
-            main,
-            rows=main.rows.model_copy(update={"ids": ids}),
-            outputs=np.concatenate(outputs) if outputs else None,
-            verified=all(alike[owner].verified for owner in np.unique(owners)),
+        whole = main._of_rows(
+            ids, np.concatenate(targets), np.concatenate(outputs) if outputs else None
         )
-        return whole.only(first)
+        verified = all(alike[owner].verified for owner in np.unique(owners))
+        return replace(whole, verified=verified).only(first)
 
     @property
     def truth(self) -> NDArray[Any]:
         if not self.is_known or self.data is None:
             undecided("The model's outputs on these rows could not be recomputed.", self.site)
-        tally().unverified |= not self.verified
         return self.data.y[self.ids]
 
     @cached_property
     def probabilities(self) -> Floats:
-        """One column for each class, whether the model gives probabilities or logits."""
+        """One column for each class, whether the model gives probabilities, logits or labels."""
         if self.outputs is None:
             undecided("The model's outputs could not be recomputed.", self.site)
-        outputs = np.nan_to_num(self.outputs.astype(np.float64))
-        if outputs.shape[1] > 1:
-            return outputs if are_probabilities(outputs) else softmax(outputs)
-        if are_probabilities(outputs):
-            return np.hstack([1 - outputs, outputs])
-        return softmax(np.hstack([np.zeros_like(outputs), outputs]))
+        given: Floats = np.nan_to_num(self.outputs.astype(np.float64))
+        if self.use.output == "labels":
+            count = len(self.data.spec.classes) if self.data else 2
+            given = (given[:, :1] == np.arange(count)).astype(np.float64)
+        elif self.use.output == "values":
+            given = softmax(
+                np.hstack([np.zeros_like(given), given]) if given.shape[1] == 1 else given
+            )
+        elif given.shape[1] == 1:
+            given = np.hstack([1 - given, given])
+        if self.classes is None or len(self.classes) != given.shape[1]:
+            return given
+        return given[:, np.argsort(self.classes)]
 
     @property
     def predicted(self) -> NDArray[Any]:
@@ -111,16 +158,27 @@ class Score:
         return self.truth == self.predicted  # type: ignore[no-any-return]
 
     @property
-    def accuracy(self) -> float:
-        return float(self.hits.mean())
+    def _shares(self) -> Floats:
+        """Of the classes among these rows."""
+        return np.bincount(self.truth) / len(self.ids)
 
     @property
-    def loss(self) -> float:
+    def accuracy(self) -> Figure:
+        return Figure(self.hits.mean(), self.verified, self._shares.max(), self.leeway)
+
+    @property
+    def loss(self) -> Figure:
         """Cross-entropy."""
         columns = np.arange(self.probabilities.shape[1])
         right = (self.probabilities * (columns == self.truth[:, None])).sum(axis=1)
-        return float(-np.log(right.clip(1e-7, 1)).mean())
+        is_finite = self.outputs is not None and np.isfinite(self.outputs).all()
+        loss = -np.log(right.clip(1e-7, 1)).mean() if is_finite else np.nan
+        by_guessing = -np.log(self._shares[self.truth]).mean()
+        return Figure(loss, self.verified, by_guessing, self.leeway)
 
-    def f1(self, positive: int = 1) -> float:
-        said, real = self.predicted == positive, self.truth == positive
-        return float(2 * (said & real).sum() / max(1, said.sum() + real.sum()))
+    def f1(self, positive: int = 1, predicted: NDArray[Any] | None = None) -> Figure:
+        """Of one class. Guessing that class for every row is the best that guessing can do."""
+        said = (self.predicted if predicted is None else predicted) == positive
+        real = self.truth == positive
+        value = 2 * (said & real).sum() / max(1, said.sum() + real.sum())
+        return Figure(value, self.verified, 2 * real.mean() / (1 + real.mean()), self.leeway)

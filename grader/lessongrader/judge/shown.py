@@ -1,60 +1,29 @@
 """What the run printed and plotted."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from lessongrader.evidence.model import Evidence
-from lessongrader.evidence.records import Captioned, Plotted, Site
+from lessongrader.evidence.records import Captioned, Plotted, Printed, Site
+from lessongrader.judge import claims
+from lessongrader.judge.claims import Claim, Line
 
-_PROGRESS = re.compile(r"^\s*\d+/\w+ .{0,80}s/step")
-_NUMBER = re.compile(r"(?<![\d.])(\d{0,3}[.,]\d{1,20}|\d{1,3})(?:e([+-]\d\d?))?(?!\d)( ?%)?")
+_PROGRESS = re.compile(r"^\s*\d+/\w+ .{0,80}s/step|.{0,200}\d+/\d+ \[\d+:\d+<")
 # Pictures are captioned with confidences, one of which may equal a score by chance.
-_NAMES_A_SCORE = re.compile(r"(?i)acc|acur|f1|score|test|exact|pr[eé]cis|genau|точн|准确|精度")
+NAMES_A_SCORE = re.compile(r"(?i)acc|acur|f1|score|test|exact|pr[eé]cis|genau|точн|准确|精度")
 _LONGEST_LINE = 2000
-
-
-@dataclass(frozen=True)
-class Share:
-    """A number that reads as a fraction or a percentage, to two digits or more."""
-
-    value: float
-    unit: float  # of its last digit
-    position: int
-
-    def shows(self, exact: float, slack: float = 1e-6) -> bool:
-        """Rounded or cut off."""
-        return -self.unit / 2 - slack <= exact - self.value < self.unit + slack
-
-
-def shares(text: str) -> Iterator[Share]:
-    for found in _NUMBER.finditer(text):
-        digits, power = found[1].replace(",", "."), 10.0 ** int(found[2] or 0)
-        value, unit = float(digits) * power, 10.0 ** -len(digits.partition(".")[2]) * power
-        if found[3] or (value > 1 and unit < 1):
-            yield Share(value / 100, unit / 100, found.start())
-        if value <= 1 and unit < 1:  # Python prints round(0.803, 2) as 0.8
-            yield Share(value, min(unit, 0.01), found.start())
-
-
-@dataclass(frozen=True)
-class Line:
-    step: int
-    text: str
-    is_progress: bool  # written by Keras, not by the student
-    is_caption: bool = False
-
-    @cached_property
-    def shares(self) -> list[Share]:
-        return list(shares(self.text))
+_MOST_LINES = 3000  # of a step, from each end, in which claims are read
+_LONGEST_SUMMARY = 30  # plotted values; a longer series is a curve
 
 
 class Shown:
     def __init__(self, evidence: Evidence) -> None:
-        self._plots = evidence.of(Plotted)
+        self._printed = evidence.of(Printed)
+        self.plots = evidence.of(Plotted)
         self.lines = [
             Line(step, text[:_LONGEST_LINE], bool(_PROGRESS.match(text)))
             for step, outputs in sorted(evidence.outputs.items())
@@ -68,32 +37,57 @@ class Shown:
             for text in each.text.splitlines()
         ]
 
+    @cached_property
+    def _claims(self) -> list[Claim]:
+        origins, by_step = defaultdict(list), defaultdict(list)
+        for each in self._printed:
+            origins[each.site.running].append((each.text, each.site, each.is_literal))
+        for line in self.lines:
+            if not line.is_caption or NAMES_A_SCORE.search(line.text):
+                by_step[line.step].append(line)
+        ends = [
+            line
+            for lines in by_step.values()
+            for line in (*lines[:_MOST_LINES], *lines[_MOST_LINES:][-_MOST_LINES:])
+        ]
+        return claims.read(ends, origins)
+
+    def claims(self, since: Site) -> list[Claim]:
+        """The student's own figures, each with what it is said to be."""
+        return [claim for claim in self._claims if claim.line.step >= since.running]
+
     def lines_with(
         self, share: float, since: Site, *, slack: float = 1e-6, progress: bool = False
     ) -> list[Line]:
         """The student's own lines that show a fraction, or with `progress` those of `evaluate`."""
+        if not progress:
+            showing = (c for c in self.claims(since) if c.share.shows(share, slack))
+            return list(dict.fromkeys(claim.line for claim in showing if not claim.is_typed))
         return [
             line
             for line in self.lines
-            if line.step >= since.running and line.is_progress == progress
-            if not (progress and " val_" in line.text)
-            if not line.is_caption or _NAMES_A_SCORE.search(line.text)
+            if line.is_progress and line.step >= since.running and " val_" not in line.text
             if any(number.shows(share, slack) for number in line.shares)
         ]
 
     def has(self, share: float, since: Site, slack: float = 1e-6) -> bool:
         """Whether a fraction was printed or plotted, as it is or as a percentage."""
-        return bool(self.lines_with(share, since, slack=slack)) or any(
+        return bool(self.lines_with(share, since, slack=slack)) or self.plots_value(
+            share, since, slack
+        )
+
+    def plots_value(self, share: float, since: Site, slack: float = 1e-6) -> bool:
+        return any(
             (np.abs(plot.values / scale - share) <= 5e-4 + slack).any()
-            for plot in self._plots
-            if plot.site.running >= since.running and len(plot.values) <= 30
+            for plot in self.plots
+            if plot.site.running >= since.running and len(plot.values) <= _LONGEST_SUMMARY
             for scale in (1, 100)
         )
 
     def has_shares(self, since: Site) -> bool:
         """Whether any fraction was shown, for when the right one cannot be worked out."""
         printed = (line for line in self.lines if not line.is_progress and line.shares)
-        steps = [*(line.step for line in printed), *(plot.site.running for plot in self._plots)]
+        steps = [*(line.step for line in printed), *(plot.site.running for plot in self.plots)]
         return any(step >= since.running for step in steps)
 
     def has_count(self, count: int) -> bool:
@@ -104,20 +98,24 @@ class Shown:
         )
         return any(pattern.search(line.text) or grouped.search(line.text) for line in self.lines)
 
-    def plot_of(self, curve: Sequence[float]) -> Site | None:
+    def plots_of(self, curve: Sequence[float]) -> list[Plotted]:
         """Where a curve was plotted: whole or nearly so, as it is or as a percentage."""
         wanted = np.asarray(curve, np.float64)
-        for plot in self._plots if len(wanted) else ():
-            size = min(len(wanted), len(plot.values))
-            if 2 * size < len(wanted):
-                continue
-            for ends in (slice(size), slice(-size, None)):
-                drawn, true = plot.values[ends], wanted[ends]
-                if any(np.allclose(drawn / scale, true, 1e-3, 1e-4, True) for scale in (1, 100)):
-                    return plot.site
-            if len(drawn) > 20 and _smooths(drawn, true):
-                return plot.site
-        return None
+        return [plot for plot in self.plots if len(wanted) and _draws(plot.values, wanted)]
+
+    def plot_of(self, curve: Sequence[float]) -> Site | None:
+        return next((plot.site for plot in self.plots_of(curve)), None)
+
+
+def _draws(values: np.ndarray, curve: np.ndarray) -> bool:
+    size = min(len(curve), len(values))
+    if 2 * size < len(curve):
+        return False
+    for ends in (slice(size), slice(-size, None)):
+        drawn, true = values[ends], curve[ends]
+        if any(np.allclose(drawn / scale, true, 1e-3, 1e-4, True) for scale in (1, 100)):
+            return True
+    return len(drawn) > 20 and _smooths(drawn, true)
 
 
 def _smooths(drawn: np.ndarray, true: np.ndarray) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import NoReturn, Protocol, TypeVar
+from statistics import fmean
+from typing import TYPE_CHECKING, NoReturn, Protocol, TypeVar
 
 from lessongrader.evidence.records import Site
 from lessongrader.judge.findings import KINDS, Finding, Kind
@@ -12,7 +13,12 @@ from lessongrader.result.attention import Attention
 from lessongrader.result.charts import Chart
 from lessongrader.result.model import Measurement
 
+if TYPE_CHECKING:
+    from lessongrader.judge.run import Run
+    from lessongrader.judge.selection import Pick
+
 Found = TypeVar("Found")
+Number = TypeVar("Number", bound=float)
 
 
 class Stop(AssertionError):
@@ -72,6 +78,11 @@ class Sheet:
     figures: dict[str, float] = field(default_factory=dict)
     charts: list[Chart] = field(default_factory=list)
     attention: list[Attention] = field(default_factory=list)
+    # Which runs the exercise is judged on. Each of these is keyed by `Wanted.what`.
+    picks: dict[str, "Pick"] = field(default_factory=dict)
+    choices: dict[str, int] = field(default_factory=dict)  # among the candidates; by default, 0
+    is_shared: bool = False  # the file answers other exercises too
+    withheld: frozenset["Run"] = frozenset()  # these serve another exercise
 
 
 @dataclass
@@ -80,7 +91,8 @@ class Tally:
 
     exercise: Sheet
     site: Site | None = None
-    parts: int = 0
+    run: "Run | None" = None  # the one that it last took up
+    shares: list[float] = field(default_factory=list)  # that its parts earned
     stops: list[Stop] = field(default_factory=list)  # of the parts that fell short
     measurements: list[Measurement] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -97,11 +109,15 @@ def tally() -> Tally:
 @contextmanager
 def part() -> Iterator[None]:
     """An equal share of the check's points. If it falls short, the other parts still count."""
-    tally().parts += 1
+    current, share = tally(), 0.0
+    outer, current.shares = current.shares, []
     try:
         yield
+        share = fmean(current.shares or [1])
     except AssertionError as error:
-        tally().stops.append(Stop.of(error))
+        current.stops.append(Stop.of(error))
+    finally:
+        current.shares = [*outer, share]
 
 
 def fail(message: str, at: Site | None = None) -> NoReturn:
@@ -121,8 +137,10 @@ def require(condition: Found | None, message: str, at: Site | None = None) -> Fo
 
 
 def blocked(message: str) -> NoReturn:
-    """Earns nothing, for a cause that an earlier check has told."""
-    raise Blocked(message)
+    """Earns nothing, for a cause that an earlier check reports."""
+    sheet = tally().exercise
+    causes = [*sheet.missing.values(), *sheet.charges.values()]
+    raise Blocked(message, causes[-1] if causes else None)
 
 
 def undecided(message: str, at: Site | None = None) -> NoReturn:
@@ -131,7 +149,7 @@ def undecided(message: str, at: Site | None = None) -> NoReturn:
 
 def charge(mistake: str, message: str, at: Site | None = None) -> NoReturn:
     """Fails because of a named mistake that the check itself has found."""
-    _charge([_finding(mistake, message, at)])
+    charge_found(_finding(mistake, message, at))
 
 
 def advise(mistake: str, message: str, at: Site | None = None) -> None:
@@ -139,14 +157,17 @@ def advise(mistake: str, message: str, at: Site | None = None) -> None:
     tally().exercise.advice.append(_finding(mistake, message, at))
 
 
-def avoid(subjects: Subject | Iterable[Subject], *mistakes: str) -> None:
+def avoid(runs: "Run | Iterable[Run]", *mistakes: str) -> None:
     """Fails if a run made one of these mistakes. The exercise's other mistakes remain advice."""
     _known(*mistakes)
-    each = list(subjects) if isinstance(subjects, Iterable) else [subjects]
+    each = list(runs) if isinstance(runs, Iterable) else [runs]
     found = [f for name in mistakes for one in each for f in one.mistakes if f.id == name]
     charged_by = tally().exercise.charged_by  # a mistake costs points in one check only
     if found := [f for f in found if charged_by.get(f.id, tally()) is tally()]:
-        _charge([f for f in found if f.id == found[0].id])
+        charge_found(found[0])
+    if {"test-in-training", "test-as-validation"}.intersection(mistakes):
+        for run in each:
+            run.require_traced()
 
 
 def _known(*mistakes: str) -> None:
@@ -163,18 +184,21 @@ def _finding(mistake: str, message: str, at: Site | None) -> Finding:
     return Finding(mistake, message, at or tally().site, tally().exercise.kinds.get(mistake))
 
 
-def _charge(findings: list[Finding]) -> NoReturn:
+def charge_found(finding: Finding) -> NoReturn:
     sheet = tally().exercise
-    if sheet.charged_by.setdefault(findings[0].id, tally()) is not tally():
-        message = f"This follows from the mistake “{findings[0].kind.title}”."
-        raise Blocked(message, sheet.charges[findings[0].id])
-    for finding in findings:
-        _known(finding.id)
-        sheet.charged.setdefault(finding.id, finding)
-    kind = Absent if findings[0].id == "test-not-evaluated" else Stop
-    stop = kind(findings[0].message, findings[0].site, findings[0])
-    sheet.charges.setdefault(findings[0].id, stop)
+    if sheet.charged_by.setdefault(finding.id, tally()) is not tally():
+        message = f"This follows from the mistake “{finding.kind.title}”."
+        raise Blocked(message, sheet.charges[finding.id])
+    sheet.charged.setdefault(finding.id, finding)
+    kind = Absent if finding.id == "test-not-evaluated" else Stop
+    stop = kind(finding.message, finding.site, finding)
+    sheet.charges.setdefault(finding.id, stop)
     raise stop
+
+
+def flag(reason: Attention) -> None:
+    """Asks the instructor to look at this result."""
+    tally().exercise.attention.append(reason)
 
 
 def remark(message: str) -> None:
@@ -182,13 +206,14 @@ def remark(message: str) -> None:
     tally().remarks.append(message)
 
 
-def figure(label: str, value: float) -> float:
+def figure(label: str, value: Number) -> Number:
     """Lists a measured figure beside the written answer, and returns it."""
     if abs(value) < float("inf"):
-        tally().exercise.figures[label] = value
+        tally().exercise.figures[label] = float(value)
     return value
 
 
 def draw(chart: Chart) -> None:
-    """Adds a chart to the exercise's part of the report."""
-    tally().exercise.charts.append(chart)
+    """Adds a chart to the exercise's part of the report, once."""
+    if chart not in (charts := tally().exercise.charts):
+        charts.append(chart)

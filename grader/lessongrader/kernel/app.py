@@ -2,23 +2,22 @@
 
 import json
 import os
+import random
 import sys
 import tempfile
 from typing import Any, BinaryIO
 
-import keras
 import numpy as np
+import wrapt
 import zmq
 from ipykernel.iostream import IOPubThread, OutStream
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
-from keras.src.backend import config as keras_config
 from matplotlib_inline.backend_inline import configure_inline_support, flush_figures
 from traitlets.config import Config
 
 from lessongrader.evidence.records import Overhead
-from lessongrader.kernel import habits, probing, recorder
-from lessongrader.kernel.adapters.keras import accelerate
+from lessongrader.kernel import adapters, habits, probing
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.run import protocol
@@ -54,8 +53,10 @@ def move_into(work: str) -> None:
     private = f"{work}/.home"
     os.makedirs(private, exist_ok=True)  # noqa: PTH103
     os.environ.update(HOME=private, TMPDIR=private, IPYTHONDIR=private, KERAS_HOME=private)
-    # Both were worked out in the warm parent.
-    tempfile.tempdir = keras_config._KERAS_DIR = private
+    # These two were worked out in the warm parent.
+    tempfile.tempdir = private
+    if keras_config := sys.modules.get("keras.src.backend.config"):
+        vars(keras_config)["_KERAS_DIR"] = private
 
 
 def prepare(
@@ -84,8 +85,8 @@ def prepare(
     journal = Journal(out, locator)
     _follow_steps(shell, journal, start.options.seed)
     if start.options.accelerate:
-        accelerate.install()
-    recorder.install(journal)
+        wrapt.register_post_import_hook(_accelerate, "keras")
+    adapters.install(journal)
     habits.install(app.kernel, journal, start.options.datasets)
     sys.argv = [start.script or "notebook"]
     sys.path.insert(0, str(start.folder / "work"))
@@ -102,6 +103,12 @@ def prepare(
     return app
 
 
+def _accelerate(_keras: object) -> None:
+    from lessongrader.kernel.adapters.keras import accelerate
+
+    accelerate.install()
+
+
 def _follow_steps(shell: Any, journal: Journal, seed: int) -> None:
     def before(info: ExecutionInfo) -> None:
         if info.store_history:  # otherwise it is a cell that a magic runs inside the step
@@ -110,6 +117,7 @@ def _follow_steps(shell: Any, journal: Journal, seed: int) -> None:
                 seed_everything(seed)
 
     def after(result: ExecutionResult | None) -> None:
+        journal.settle()
         error = (result.error_before_exec or result.error_in_exec) if result else None
         if error is not None:
             journal.raised(error)
@@ -129,7 +137,16 @@ def _behave_as_script(shell: Any, name: str) -> None:
 
 def seed_everything(seed: int) -> None:
     """One file always gets one score, also where its code asks for fresh entropy."""
-    keras.utils.set_random_seed(seed)
+
+    def seed_keras(keras: Any) -> None:
+        states = random.getstate(), np.random.get_state()
+        keras.utils.set_random_seed(seed)  # which would seed these two again
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+    random.seed(seed)
+    np.random.seed(seed)
+    wrapt.register_post_import_hook(seed_keras, "keras")
     entropy = np.random.default_rng(seed)
     np.random.bit_generator.randbits = lambda bits: int.from_bytes(  # type: ignore[attr-defined]
         entropy.bytes(bits // 8)

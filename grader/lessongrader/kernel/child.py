@@ -3,7 +3,7 @@
 import os
 from multiprocessing.connection import Connection
 
-from lessongrader.kernel import app, gpu, verifier, watchdog_notices
+from lessongrader.kernel import app, verifier, watchdog_notices
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.run.limits import MB
 from lessongrader.run.protocol import Start, Verification
@@ -28,6 +28,8 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
     if start.gpu:
         # After Landlock, which binds only later threads. Before the filter and the cap, since CUDA
         # opens sockets and maps far more than it uses while it starts.
+        from lessongrader.kernel import gpu
+
         gpu.take(start.gpu)
         process.cap_memory(limits.memory_mb * MB)
     out = os.fdopen(files[0], "ab")

@@ -2,7 +2,7 @@
 
 import importlib
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -12,36 +12,51 @@ from lessongrader.evidence import reader
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.sandbox import support
 
-_LIBRARIES = (
-    "tensorflow",
-    "keras",
-    "tensorflow.keras.callbacks",
-    "tensorflow.keras.datasets",
-    "tensorflow.keras.utils",
-    "pandas",
+_ALWAYS = (
     "matplotlib.pyplot",
     "matplotlib_inline.backend_inline",
-    "seaborn",
-    "sklearn.decomposition",
-    "sklearn.ensemble",
-    "sklearn.metrics",
-    "sklearn.model_selection",
-    "sklearn.neural_network",
-    "sklearn.pipeline",
-    "sklearn.preprocessing",
     "ipykernel.debugger",
     "IPython.extensions.storemagic",
 )
+_ADAPTERS = "lessongrader.kernel.adapters"
+# What to import ahead for a run that uses each. A run can still import any library by itself.
+FRAMEWORKS = {
+    "keras": (
+        "tensorflow",
+        "keras",
+        "tensorflow.keras.callbacks",
+        "tensorflow.keras.datasets",
+        "tensorflow.keras.utils",
+        f"{_ADAPTERS}.keras.hooks",
+        f"{_ADAPTERS}.keras.accelerate",
+    ),
+    "pandas": ("pandas",),
+    "seaborn": ("seaborn",),
+    "sklearn": (
+        "sklearn.metrics",
+        "sklearn.model_selection",
+        "sklearn.preprocessing",
+        f"{_ADAPTERS}.estimators",
+    ),
+    "estimators": ("skops.io",),  # which exports them, and imports all of scikit-learn's
+    "lightgbm": ("lightgbm", f"{_ADAPTERS}.boosters"),
+}
 
 
-def preload(datasets: Mapping[str, DataSpec]) -> Locator:
+def preload(
+    datasets: Mapping[str, DataSpec], frameworks: Collection[str] = FRAMEWORKS.keys()
+) -> Locator:
     # Unpacking the data releases the interpreter, so it overlaps with the imports.
     with ThreadPoolExecutor(1) as thread:
         locator = thread.submit(lambda: Locator(load_all(datasets)))
-        for name in _LIBRARIES:
+        for name in (
+            name for each in FRAMEWORKS if each in frameworks for name in FRAMEWORKS[each]
+        ):
+            # Without a library, or the OpenMP that LightGBM needs, only its users fail.
+            with suppress(ImportError, OSError):
+                importlib.import_module(name)
+        for name in _ALWAYS:
             importlib.import_module(name)
-        with suppress(OSError):  # needs the system's OpenMP; without it only its users fail
-            importlib.import_module("lightgbm")
         if not support.obstacle():
             importlib.import_module("lessongrader.sandbox.syscalls")
         _draw_once()

@@ -62,6 +62,7 @@ class Graded(Value):
     kind: Literal["graded"] = "graded"
     row: Row
     samples: dict[str, tuple[float, ...]] = {}  # for calibration: by band
+    limits: dict[str, tuple[float, ...]] = {}
     curves: dict[str, tuple[float, ...]] = {}
 
 

@@ -83,6 +83,7 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
     return Graded(
         row=_publish(job, attempt.result.model_copy(update=additions)),
         samples={name: values for each in bands for name, values in each.samples.items()},
+        limits={name: values for each in bands for name, values in each.limits.items()},
         curves={name: values for each in bands for name, values in each.curves.items()},
     )
 

@@ -50,7 +50,8 @@ def environment(datasets: DataSets, ran_on: str = "") -> list[str]:
         *(
             name
             + data_digest(data.spec.file)
-            + data.spec.model_dump_json(exclude={"file", "title"})
+            + (data_digest(data.spec.fresh) if data.spec.fresh else "")
+            + data.spec.model_dump_json(exclude={"file", "fresh", "title"})
             for name, data in datasets.items()
         ),
     ]

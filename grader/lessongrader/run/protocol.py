@@ -61,6 +61,8 @@ class Start(Value):
 class Verification(Measured):
     snapshots: dict[str, Snapshot]
     tasks: dict[str, Use]
+    fresh_tasks: dict[str, Use] = {}  # the same models and scalings, on their table's fresh rows
+    fresh: dict[str, tuple[Array, Array]] = {}  # those rows and their labels, by data set
 
 
 class Recomputed(Measured):

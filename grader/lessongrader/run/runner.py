@@ -47,15 +47,21 @@ class Work(Value):
         return cls(steps=steps, is_script=submission.kind == "script", files=files, probes=probes)
 
 
-def verified(evidence: Evidence, recompute: Callable[[Verification], Iterable[bytes]]) -> Evidence:
+def verified(
+    evidence: Evidence, datasets: DataSets, recompute: Callable[[Verification], Iterable[bytes]]
+) -> Evidence:
     """Puts the verifier's outputs, which `recompute` gets as lines, in the place of the weights."""
     snapshots = {snapshot.key: snapshot for snapshot in evidence.of(Snapshot)}
-    tasks = {
-        task_key(use): use
-        for use in evidence.uses()
-        if use.snapshot in snapshots and use.rows.scaling
-    }
-    lines = recompute(Verification(snapshots=snapshots, tasks=tasks)) if tasks else ()
+    uses = [use for use in evidence.uses() if use.snapshot in snapshots and use.rows.scaling]
+    tables = {name: datasets[name].fresh for name in {str(use.rows.dataset) for use in uses}}
+    fresh = {name: (data.x, data.y) for name, data in tables.items() if data}
+    request = Verification(
+        snapshots=snapshots,
+        tasks={task_key(use): use for use in uses},
+        fresh_tasks={task_key(use, fresh=True): use for use in uses if use.rows.dataset in fresh},
+        fresh=fresh,
+    )
+    lines = recompute(request) if uses else ()
     found = [Recomputed.model_validate_json(line) for line in lines if line.endswith(b"\n")]
     # The weights have served their purpose, and are most of the size.
     kept = tuple(r for r in evidence.records if not isinstance(r, Snapshot | Overhead))
@@ -82,7 +88,7 @@ class Runner:
             evidence = evidence.model_copy(update={"gpu": self.gpu.name})
         self.seconds["record"] = sum(each.seconds for each in evidence.of(Overhead)[-1:])
         began = time.monotonic()
-        evidence = verified(evidence, self._recompute)
+        evidence = verified(evidence, self.datasets, self._recompute)
         self.seconds["verify"] = time.monotonic() - began
         return evidence
 

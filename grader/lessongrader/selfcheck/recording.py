@@ -18,7 +18,7 @@ from lessongrader.evidence.model import Evidence
 from lessongrader.evidence.records import Load, Probe, Snapshot
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.submission import Cell, Step, Submission
-from lessongrader.kernel import app, probing, recorder, verifier
+from lessongrader.kernel import adapters, app, probing, verifier
 from lessongrader.kernel.habits import loaders, reused_names
 from lessongrader.kernel.preload import preload
 from lessongrader.kernel.provenance.locator import Locator
@@ -76,7 +76,7 @@ class Recording:
         self.datasets = self._journal.locator.datasets
         self._executions: list[_Execution] = []
         self._listening = True
-        recorder.install(self._journal)
+        adapters.install(self._journal)
         loaders.install(self._journal)
         reused_names.install(shell)
         self._follow_cells()
@@ -99,6 +99,7 @@ class Recording:
                 begin(_Execution(info.raw_cell, len(typed), getattr(info, "cell_id", None)))
 
         def after(result: Any) -> None:
+            journal.settle()
             self._flush()
             error = result and (result.error_before_exec or result.error_in_exec)
             if error and result.info.store_history:
@@ -181,6 +182,7 @@ class Recording:
         )
 
     def evidence(self, probes: Mapping[str, str]) -> Evidence:
+        self._journal.settle()
         if probes:
             self._shell.events.trigger("post_execute")  # shows open figures, which probes close
             self._journal.given = self._journal.list_files()  # with what was uploaded since
@@ -196,7 +198,8 @@ class Recording:
             transcript.finish(step)
             outputs |= transcript.outputs
         kept = [r for r in records if isinstance(r, Snapshot | Probe) or r.site.running in current]
-        return verified(Evidence(records=kept, outputs=outputs, incidents=flaws), self._recompute)
+        evidence = Evidence(records=kept, outputs=outputs, incidents=flaws)
+        return verified(evidence, self.datasets, self._recompute)
 
     def _recompute(self, request: Verification) -> list[bytes]:
         out = io.BytesIO()

@@ -1,23 +1,28 @@
-"""Mistakes in how a network ends, is trained and is reported."""
+"""Mistakes in how a network is built, trained and used."""
 
-import re
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lessongrader.evidence.records import Rejected
+from lessongrader.evidence.records import Rejected, Scoring
 from lessongrader.judge.findings import Finding
-from lessongrader.judge.training import Training
+from lessongrader.judge.splits import FEWEST_ROWS
+
+if TYPE_CHECKING:
+    from lessongrader.judge.run import Run
 
 _MANY_EPOCHS = 10
-_NAMES_THE_TEST = re.compile(r"test|prueba|тест|测试|測試|テスト|테스트", re.IGNORECASE)
 
 
-def output_layer(run: Training) -> Iterator[Finding]:
+def output_layer(run: Run) -> Iterator[Finding]:
     if not run.output or "crossentropy" not in run.loss:
         return
     width, applied = run.output.units, run.output.activations
     classes = len(run.data.spec.classes) if run.data else max(2, width)
+    from_logits = run.trainings[-1].from_logits
     squash = "sigmoid" if width == 1 else "softmax"
     wrong = confused = None
     if width != classes and (width, classes) != (1, 2):
@@ -33,19 +38,19 @@ def output_layer(run: Training) -> Iterator[Finding]:
                 else "so the classes do not compete and their scores do not add up to 1."
             )
         )
-    elif applied.count(squash) + run.fit.from_logits > 1:
-        again = "the loss, with from_logits=True," if run.fit.from_logits else "a further layer"
+    elif applied.count(squash) + from_logits > 1:
+        again = "the loss, with from_logits=True," if from_logits else "a further layer"
         confused = f"The last layer applies {squash}, and {again} is set to apply it again."
-    elif not applied and not run.fit.from_logits:
+    elif not applied and not from_logits:
         confused = (
             "The last layer gives raw scores (logits), but the loss reads them as probabilities."
         )
     if wrong or confused:
         name = "wrong-output-layer" if wrong else "logits-confused"
-        yield Finding(name, wrong or confused or "", run.site)
+        yield Finding(name, wrong or confused or "", run.output.site or run.site)
 
 
-def training(run: Training) -> Iterator[Finding]:
+def refit(run: Run) -> Iterator[Finding]:
     if run.parent:
         epochs = run.parent.epochs
         yield Finding(
@@ -54,16 +59,24 @@ def training(run: Training) -> Iterator[Finding]:
             f"epoch{'s' * (epochs != 1)}, so its curves and scores show both trainings together.",
             run.site,
         )
-    losses = np.nan_to_num(run.curve("val_loss"), nan=np.inf)
-    if not len(losses) or run.restores_best:
+
+
+def stopping(run: Run) -> Iterator[Finding]:
+    losses = np.nan_to_num(run.curve("val_loss"), nan=np.inf, posinf=np.inf)
+    if not np.isfinite(losses).any() or run.restores_best:
         return
     best = int(losses.argmin())
     if run.stops_early:
+        states = [state for each in run.trainings for state in each.states or [each.end]]
+        loads = [each for each in run.stored if each.how == "load" and each.weights in states]
+        kept = "early stopping alone keeps the weights of the last one"
+        if loads:
+            epoch = states.index(loads[-1].weights) + 1
+            kept = f"the weights that are loaded are those of epoch {epoch}"
         yield Finding(
             "best-weights-not-restored",
-            "Nothing goes back to the best epoch: early stopping alone keeps the weights of the "
-            f"last one. Here validation loss was lowest in epoch {best + 1} of {len(losses)}.",
-            run.site,
+            f"Validation loss was lowest in epoch {best + 1} of {len(losses)}, but {kept}.",
+            loads[-1].site if loads else run.site,
         )
     elif len(losses) - 1 - best >= _MANY_EPOCHS and losses[-1] > 1.05 * losses[best]:
         yield Finding(
@@ -74,38 +87,37 @@ def training(run: Training) -> Iterator[Finding]:
         )
 
 
-def reporting(run: Training) -> Iterator[Finding]:
-    shown, test = run.context.shown, run.test
-    if test and (not test.is_known or shown.has(test.accuracy, run.site, test.slack)):
-        return
-    scored = [score.accuracy for score in run.training_scores]
-    curve = run.curve("accuracy")
-    held = [*run.curve("val_accuracy")[-1:], max(run.curve("val_accuracy"), default=0)]
-    lines = [
-        line
-        for value in [*scored, *curve[-1:], *([max(curve)] if curve else [])]
-        for line in shown.lines_with(value, run.site)
-        if not any(share.shows(other) for share in line.shares for other in held)
-    ]
-    if test and shown.lines_with(test.accuracy, run.site, slack=test.slack, progress=True):
-        lines = [line for line in lines if _NAMES_THE_TEST.search(line.text)]
-    if lines or (scored and not test):
+def identical_start(run: Run) -> Iterator[Finding]:
+    for layer in [each for each in run.model.layers if each.has_equal_units][:1]:
         yield Finding(
-            "train-metric-reported",
-            "The accuracy that is shown was measured on training rows. The model has seen those, "
-            "so the figure overstates how it will do on new ones.",
-            run.training_scores[-1].site if scored else run.site,
-        )
-    elif not test:
-        yield Finding(
-            "test-not-evaluated",
-            "Once trained, this model never scores a test set, so there is no estimate of how it "
-            "does on rows that played no part in making it.",
-            run.site,
+            "identical-start",
+            f"After training, all {layer.units} units of a {layer.kind} layer still have the same "
+            "weights. Units that start equal get equal gradients, so the layer acts as one unit.",
+            layer.site or run.site,
         )
 
 
-def batch_axis(run: Training) -> Iterator[Finding]:
+def untrained_use(run: Run) -> Iterator[Finding]:
+    """A model that never trained is tested or saved, and this one is not."""
+    context = run.context
+    is_saved = any(each.how == "save" for each in run.stored)
+    for each in (each for each in context.unowned if context.order(each) > run.order):
+        if not isinstance(each, Scoring):
+            if each.how == "save" and not (is_saved or each.is_foreign):
+                message = "The model that is saved here is not the one that was trained."
+                yield Finding("untrained-model-used", message, each.site)
+        elif not run.test and each.use.rows.dataset == run.dataset and not each.use.is_foreign:
+            score = context.score(each.use, each)
+            is_test = score.is_known and len(score.ids) >= FEWEST_ROWS
+            if is_test and score.accuracy < (1 + 3 * score.accuracy.by_guessing) / 4:
+                message = (
+                    "The model that is scored here is not the one that was trained. It still has "
+                    f"its random starting weights, and gets {score.accuracy:.1%} right."
+                )
+                yield Finding("untrained-model-used", message, each.site)
+
+
+def batch_axis(run: Run) -> Iterator[Finding]:
     size = int(np.prod(run.train.shape)) if run.train else 0
     for refusal in run.context.evidence.of(Rejected):
         if run.train and refusal.shape in {
@@ -115,7 +127,7 @@ def batch_axis(run: Training) -> Iterator[Finding]:
         }:
             yield Finding(
                 "missing-batch-axis",
-                f"The model was given one example with the shape {refusal.shape}. Keras always "
+                f"The model was given one example with the shape {refusal.shape}. A model always "
                 f"takes a batch, so it needs the shape {(1, *run.train.shape)}.",
                 refusal.site,
             )

@@ -1,9 +1,9 @@
 """Follows the rows that go into one call, given whole or batch by batch."""
 
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
-import keras
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,49 +17,82 @@ _MOST_KEPT = 20_000  # rows of a stream that are held, for a model that cannot b
 _MOST_WATCHED = 200_000  # rows of a stream, which may be endless
 
 
+def parts(inputs: Any) -> list[Any]:
+    """The arrays of a model's input, which may be a list or a dict of them."""
+    if isinstance(inputs, Mapping):
+        inputs = [inputs[key] for key in sorted(inputs)]
+    if isinstance(inputs, list | tuple):
+        return [part for each in inputs for part in parts(each)]
+    return [inputs]
+
+
+def map_parts(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+    if isinstance(first, Mapping):
+        return {key: map_parts(function, first[key], *(o[key] for o in others)) for key in first}
+    if isinstance(first, list | tuple):
+        return [map_parts(function, *each) for each in zip(first, *others, strict=True)]
+    return function(first, *others)
+
+
 def as_arrays(inputs: Any) -> Any:
-    return keras.tree.map_structure(np.asarray, inputs)
+    return map_parts(np.asarray, inputs)
 
 
 def as_matrix(inputs: Any) -> Floats:
     """One float32 row for each example, with a model's several inputs side by side."""
-    parts = [np.asarray(part, np.float32) for part in keras.tree.flatten(inputs)]
-    parts = [part.reshape(len(part), -1) for part in parts]
-    return parts[0] if len(parts) == 1 else np.hstack(parts)
+    flat = [np.asarray(part, np.float32).reshape(len(part), -1) for part in parts(inputs)]
+    return flat[0] if len(flat) == 1 else np.hstack(flat)
+
+
+def as_targets(given: Any, count: int) -> Floats:
+    """One number for each row; NaN where the targets are missing or of another form."""
+    try:
+        y = np.asarray(given, np.float32).reshape(count, -1)
+    except (TypeError, ValueError):
+        return np.full(count, np.nan, np.float32)
+    if y.shape[1] == 1:
+        return y[:, 0].copy()
+    is_one_hot = np.abs(y.sum(axis=1) - 1) < 1e-3
+    return np.where(is_one_hot, y.argmax(axis=1), np.nan).astype(np.float32)
 
 
 def take(inputs: Any, rows: Any) -> Any:
-    return keras.tree.map_structure(lambda part: part[rows], inputs)
+    return map_parts(lambda part: part[rows], inputs)
 
 
 def length(inputs: Any) -> int:
-    return len(keras.tree.flatten(inputs)[0])
+    return len(parts(inputs)[0])
 
 
 def _joined(batches: list[Any]) -> Any:
-    return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *batches)
+    return map_parts(lambda *each: np.concatenate(each), *batches)
 
 
 class Tracker:
-    def __init__(self, locator: Locator, inputs: Any = None) -> None:
+    def __init__(self, locator: Locator, inputs: Any = None, targets: Any = None) -> None:
         self._locator = locator
         self._is_stream = inputs is None
         self._batches: list[Any] = []
-        self._waiting = self._count = 0
+        self._waiting = self._count = self._non_finite = 0
         self._chunks: list[Any] = []
         self._found: list[tuple[str | None, Ids]] = []
+        self._ambiguous: list[Ids] = []
+        self._targets: list[Floats] = []
         self._samples: list[tuple[Floats, Ids]] = []
         self.wants_more = self._is_stream
         if inputs is not None:
             inputs = as_arrays(inputs)
+            self._targets.append(as_targets(targets, length(inputs)))
             pieces = max(1, length(inputs) // _CHUNK)
             edges = np.linspace(0, length(inputs), pieces + 1).astype(int)
             for start, stop in pairwise(edges):
                 self._locate(take(inputs, slice(start, stop)))
 
-    def add(self, batch: Any) -> None:
-        self._batches.append(as_arrays(batch))
-        self._waiting += length(self._batches[-1])
+    def add(self, batch: Any, targets: Any = None) -> None:
+        self._batches.append(map_parts(np.array, batch))  # a loop may reuse its buffer
+        size = length(self._batches[-1])
+        self._targets.append(as_targets(targets, size))
+        self._waiting += size
         if self._waiting >= _CHUNK:
             self._flush()
             *before, latest = (ids for _, ids in self._found)
@@ -73,7 +106,9 @@ class Tracker:
 
     def _locate(self, chunk: Any) -> None:
         x = as_matrix(chunk)
-        name, ids, _ = self._locator.find(x)
+        name, ids, ambiguous = self._locator.find(x)
+        self._ambiguous.append(ids[ambiguous])
+        self._non_finite += int((~np.isfinite(x.sum(axis=1))).sum())
         self._found.append((name, ids))
         # The first chunk is sampled whole: a gain for each pixel needs every pixel to vary.
         few = slice(None, None, 128 if self._samples else 1)
@@ -93,20 +128,31 @@ class Tracker:
         if not self._found:
             return None
         dataset = next((name for name, _ in self._found if name), None)
-        # Rows of a second known set are strangers among those of the first.
+        # Rows from another data set count as unmatched.
         self._found = [
             (dataset, i if n == dataset else np.where(i < 0, i, ~i)) for n, i in self._found
         ]
         ids, chosen = self._selection()
         x, sampled = (np.concatenate(parts) for parts in zip(*self._samples, strict=True))
-        first = keras.tree.flatten(self._chunks[0])[0]
+        first = parts(self._chunks[0])[0]
         scaling = None
         if dataset and ids.min() >= 0:
             precision = 4e-3 if first.dtype == np.float16 else 1e-4
             scaling = self._locator.scaling(dataset, x, sampled, precision)
-        spread = Spread.of(x[:: max(1, len(x) // 256)])
-        shape = first.shape[1:]
-        return Rows(dataset=dataset, ids=ids[chosen], shape=shape, scaling=scaling, spread=spread)
+        targets, ambiguous = np.concatenate(self._targets)[chosen], np.concatenate(self._ambiguous)
+        are_classes = np.isin(targets, np.arange(256)).all()
+        return Rows(
+            dataset=dataset,
+            ids=ids[chosen],
+            shape=first.shape[1:],
+            scaling=scaling,
+            spread=Spread.of(x[:: max(1, len(x) // 256)]),
+            targets=None
+            if np.isnan(targets).all()
+            else targets.astype("u1" if are_classes else "f"),
+            ambiguous=np.unique(ambiguous) if len(ambiguous) else None,
+            non_finite=self._non_finite,
+        )
 
     def sample(self, most: int) -> tuple[Any, Ids]:
         return take(self._chunks[0], slice(most)), self._found[0][1][:most]

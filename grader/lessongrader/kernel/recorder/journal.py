@@ -52,16 +52,19 @@ class Journal:
         self._work = f"{Path.cwd()}{os.sep}"  # where the student's helper modules are
         self.given = self.list_files()
         self.locator = locator
+        locator.offer(path.name for path in self.given)
         self.step = -1
         self.seconds = 0.0
-        self.call_began = 0.0
-        self.checkpoints: list[str] = []  # weights that were saved since the last fit began
+        self.clocks = 0  # how often the student has read the clock
+        self.on_settle: list[Callable[[], None]] = []  # each writes what it has held back
         self.busy = False  # inside a recorded call, whose own calls are not the student's
+        self.in_estimator = False  # inside a scikit-learn model, whose parts are not recorded
         # For probes: the models that were trained, and the one that each function last used.
         self.trained: dict[str | None, Trained] = {}
         self.used_in: dict[str, Trained] = {}
         self._numbers: dict[int, int] = {}
         self._next_number = count()
+        self._origins: dict[int, Site] = {}
 
     def write(self, event: Event) -> None:
         # The first newline ends whatever the student's code may have written to the stream.
@@ -140,6 +143,19 @@ class Journal:
             weakref.finalize(thing, self._numbers.pop, id(thing), None)
         return self._numbers[id(thing)]
 
+    def note_origin(self, thing: object) -> None:
+        """Feedback points at the line that made a layer or an optimiser."""
+        self._origins[self.number(thing)] = self.site()
+
+    def origin(self, thing: object) -> Site | None:
+        return self._origins.get(self.number(thing))
+
+    def settle(self) -> None:
+        """Called when a step ends."""
+        for write_pending in self.on_settle:
+            with self.observing():
+                write_pending()
+
     @contextmanager
     def inside(self) -> Iterator[None]:
         before, self.busy = self.busy, True
@@ -173,7 +189,6 @@ class Journal:
             if self.busy:
                 return original(*args, **kwargs)
             with self.inside():
-                self.call_began = time.monotonic()
                 result = original(*args, **kwargs)
             with self.observing(matters):
                 note(result, *args, **kwargs)

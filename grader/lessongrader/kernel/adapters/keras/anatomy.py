@@ -8,19 +8,31 @@ from typing import Any
 
 import keras
 import numpy as np
+import xxhash
 
-from lessongrader.evidence.records import Layer, Network, Rows, Spread
+from lessongrader.evidence.records import Layer, Model, Site
 from lessongrader.evidence.scaling import Floats
-from lessongrader.kernel.provenance.locator import Locator
-from lessongrader.kernel.provenance.tracker import Tracker, as_matrix, length, take
+from lessongrader.kernel.provenance.tracker import as_matrix, length, take
+from lessongrader.kernel.recorder import layers as neutral
+from lessongrader.kernel.recorder.journal import Journal
 
-_SAMPLE = 128
 _BATCH = 1024
 _PREPARING = (
     keras.layers.Normalization,
     keras.layers.BatchNormalization,
     keras.layers.LayerNormalization,
 )
+
+
+def fingerprint(model: Any) -> str:
+    return digest(model.weights)
+
+
+def digest(weights: list[Any]) -> str:
+    hashed = xxhash.xxh3_128()
+    for weight in weights:
+        hashed.update(np.asarray(weight.numpy()).tobytes())
+    return hashed.hexdigest()
 
 
 @contextmanager
@@ -41,7 +53,8 @@ def leaving_no_trace(model: Any) -> Iterator[None]:
 def outputs(model: Any, inputs: Any) -> Floats:
     """What the model gives, by direct calls, so that a patched `predict` plays no part."""
     batches = (take(inputs, slice(at, at + _BATCH)) for at in range(0, length(inputs), _BATCH))
-    return np.concatenate([as_matrix(_call(model, batch)) for batch in batches])
+    with leaving_no_trace(model):
+        return np.concatenate([as_matrix(_call(model, batch)) for batch in batches])
 
 
 def _call(model: Any, inputs: Any) -> Any:
@@ -98,7 +111,7 @@ def _watch(model: Any, inputs: Any) -> tuple[list[_Pass], Any]:
             vars(layer).pop("call", None)
 
 
-def _describe(layer: Any) -> Layer:
+def _describe(layer: Any, site: Site | None) -> Layer:
     kind = _kind(layer)
     function = getattr(layer, "activation", None)
     activation = getattr(function, "__name__", None) or (function and type(function).__name__)
@@ -108,58 +121,52 @@ def _describe(layer: Any) -> Layer:
         activation = "leaky_relu"
     units = getattr(layer, "units", None) or getattr(layer, "filters", None)
     name = activation and activation.lower().removesuffix("_v2")
-    return Layer(kind=kind, units=units, activation=name, rate=getattr(layer, "rate", None))
+    kernel = layer.kernel.numpy() if kind.startswith(("Dense", "Conv")) and layer.built else None
+    return Layer(
+        kind=kind,
+        units=units,
+        activation=name,
+        rate=getattr(layer, "rate", None),
+        site=site,
+        is_frozen=kernel is not None and not layer.trainable_weights,
+        has_equal_units=kernel is not None and neutral.has_equal_units(kernel),
+    )
 
 
 def _between(before: Any, after: Any) -> Layer | None:
-    """The activation that plain code applied between two layers, if any."""
     if before is after or not all(map(keras.ops.is_tensor, (before, after))):
         return None
-    x, y = as_matrix(before).astype(np.float64), as_matrix(after)
-    if x.shape != y.shape:
-        return None
-    exponent = np.exp(x - x.max(axis=1, keepdims=True))
-    softmax = exponent / exponent.sum(axis=1, keepdims=True)
-    candidates = {
-        "linear": x,
-        "relu": np.maximum(x, 0),
-        "softmax": softmax,
-        "log_softmax": np.log(softmax),
-        "sigmoid": 1 / (1 + np.exp(-x)),
-    }
-    name = next((n for n, made in candidates.items() if np.allclose(made, y, atol=1e-4)), "custom")
-    return None if name == "linear" else Layer(kind="Activation", activation=name)
+    return neutral.activation_between(as_matrix(before), as_matrix(after))
 
 
-def describe(model: Any, tracker: Tracker, rows: Rows | None, locator: Locator) -> Network:
+def describe(model: Any, inputs: Any, journal: Journal) -> tuple[Model, Floats | None]:
     try:
-        inputs, ids = tracker.sample(_SAMPLE)
         passes, output = _watch(model, inputs)
     except Exception:  # noqa: BLE001 - the model rejects its input, as it did in the student's fit
-        return Network(layers=tuple(map(_describe, _leaves(model))), parameters=0)
+        declared = [_describe(layer, journal.origin(layer)) for layer in _leaves(model)]
+        return Model(framework="keras", layers=declared), None
     learning = [
         index
         for index, each in enumerate(passes)
         if each.layer.weights and not isinstance(each.layer, _PREPARING)
     ]
-    layers: list[Layer | None] = []
+    found: list[Layer | None] = []
     followers = [*(each.given for each in passes[1:]), output]
     for index, (each, following) in enumerate(zip(passes, followers, strict=False)):
-        layers.append(_describe(each.layer))
+        site = journal.origin(each.layer)
+        found.append(_describe(each.layer, site))
         if isinstance(each.layer, keras.layers.Bidirectional):
-            layers.append(_describe(each.layer.forward_layer))
+            found.append(_describe(each.layer.forward_layer, site))
         elif isinstance(each.layer, keras.layers.Wrapper):
-            layers.append(_describe(each.layer.layer))
+            found.append(_describe(each.layer.layer, site))
         if learning and index >= learning[0]:
-            layers.append(_between(each.made, following))
-    seen = as_matrix(passes[learning[0]].given if learning else inputs)
-    scaling = None
-    if rows and rows.dataset and rows.scaling and len(seen) == len(ids):
-        scaling = locator.scaling(rows.dataset, seen, ids, 1e-3)
-    return Network(
-        layers=tuple(filter(None, layers)),
+            found.append(_between(each.made, following))
+    layers = list(filter(None, found))
+    described = Model(
+        framework="keras",
+        layers=layers,
         parameters=sum(int(np.prod(weight.shape)) for weight in model.weights),
         trainable_parameters=sum(int(np.prod(w.shape)) for w in model.trainable_weights),
-        seen=Spread.of(seen),
-        seen_scaling=scaling,
+        output=neutral.output_kind(layers, as_matrix(output)),
     )
+    return described, as_matrix(passes[learning[0]].given if learning else inputs)

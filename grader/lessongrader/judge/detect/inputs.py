@@ -1,21 +1,28 @@
 """Mistakes in how inputs were prepared."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lessongrader.course.datasets import DataSet
-from lessongrader.evidence.records import EstimatorFit, Site, Spread
+from lessongrader.evidence.records import Rows, ScalerFit, Site, Spread
 from lessongrader.evidence.scaling import Floats, Scaling, sources
-from lessongrader.judge.context import Learner
-from lessongrader.judge.detect.rows import leaks
+from lessongrader.judge.detect.leaks import leaks
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import Ids, Score
+
+if TYPE_CHECKING:
+    from lessongrader.judge.run import Run
 
 # Raw pixels and raw money are in the hundreds; every usual scaling gives about 1 or less.
 _LARGEST_TYPICAL = 8
 # Pixels divided by 255 twice end at 0.004.
 _SMALLEST_RANGE = 0.005
+_FEWEST_SCORED = 500  # rows, for a scoring to be meant as a test
 
 # How scalers choose the value that they map to 0 and, where that does not tell, the one for 1.
 _STATISTICS: tuple[Callable[[Floats], list[Floats]], ...] = (
@@ -33,7 +40,50 @@ def _range(spread: Spread) -> str:
     return f"from {spread.low:.4g} to {spread.high:.4g}"
 
 
-def unscaled(seen: Spread | None, site: Site) -> Iterator[Finding]:
+def scaling(run: Run) -> Iterator[Finding]:
+    sizes = None if "Embedding" in run.layers else run.model.seen  # tokens are not magnitudes
+    if too_large := list(_unscaled(sizes, run.site)):
+        yield from too_large
+        return
+    yield from _scaler_saw_test(run, run.train.scaling if run.train else None)
+    if run.model.seen_scaling:
+        yield from _scaler_saw_test(run, run.model.seen_scaling)
+    meant_as_test = (score for score in run.scores if len(score.ids) >= _FEWEST_SCORED)
+    for score in (*([run.test] if run.test else meant_as_test), run.validation):
+        yield from prepared_otherwise(run, score)
+
+
+def non_finite(run: Run) -> Iterator[Finding]:
+    losses = run.curve("loss")
+    epoch = next((at for at, loss in enumerate(losses, 1) if not math.isfinite(loss)), 0)
+    if not epoch:  # without it, the model deals with gaps by itself
+        return
+    became, site = f"the loss became {losses[epoch - 1]} in epoch {epoch}", run.site
+    if run.train and (count := run.train.non_finite):
+        message = f"{count:,} training rows hold NaN or infinity, and so {became}."
+    else:
+        rate = f" The learning rate is {run.learning_rate:g}." if run.learning_rate else ""
+        message = f"The inputs are finite, but {became}: the training diverged.{rate}"
+        site = run.trainings[-1].optimizer_site or site
+    yield Finding("non-finite-values", f"{message} The weights never recover from that.", site)
+
+
+def prepared_alike(run: Run, rows: Rows) -> bool:
+    """Whether rows were scaled as the training rows were."""
+    if not run.train:
+        return True
+    data, ours, theirs = run.data, run.train.scaling, rows.scaling
+    if data and ours and theirs and rows.dataset == run.dataset:
+        due, made = (scaling.apply(data, rows.ids[:100]) for scaling in (ours, theirs))
+        if due.shape != made.shape:
+            return False
+        gap = np.abs(made - due).mean(axis=1) / (np.abs(due).mean(axis=1) + 1e-12)
+        return bool(np.median(gap) < 0.01)
+    sizes = sorted([run.train.spread.typical, rows.spread.typical])
+    return not sizes[1] > 10 * sizes[0]
+
+
+def _unscaled(seen: Spread | None, site: Site) -> Iterator[Finding]:
     if seen and seen.typical > _LARGEST_TYPICAL:
         why = "Inputs that large make training slow and unstable."
     elif seen and seen.high - seen.low < _SMALLEST_RANGE:
@@ -59,23 +109,22 @@ def _fitted_to(scaling: Scaling | None, data: DataSet | None, ids: Ids) -> bool:
     )
 
 
-def _scaler_before(learner: Learner, order: int) -> EstimatorFit | None:
-    context = learner.context
-    scalers = [each for each in context.evidence.of(EstimatorFit) if each.role == "scaler"]
-    return next((each for each in reversed(scalers) if context.order(each) < order), None)
+def _scaler_before(run: Run) -> ScalerFit | None:
+    scalers = reversed(run.context.evidence.of(ScalerFit))
+    return next((each for each in scalers if run.context.order(each) < run.order), None)
 
 
-def scaler_saw_test(learner: Learner, scaling: Scaling | None) -> Iterator[Finding]:
-    data, test, used = learner.data, learner.test, learner.used_ids
-    if any(finding.id == "test-in-training" for finding in leaks(learner)):
+def _scaler_saw_test(run: Run, scaling: Scaling | None) -> Iterator[Finding]:
+    data, test, used = run.data, run.test, run.splits.used
+    if any(finding.id == "test-in-training" for finding in leaks(run)):
         return
-    scaler = _scaler_before(learner, learner.order)
+    scaler = _scaler_before(run)
     if data and scaling and data.is_table:
         everything = np.arange(len(data.y), dtype=np.int32)
         others = np.setdiff1d(used, test.ids) if test else used
         scaler = scaler if scaler and len(scaler.rows.ids) == len(everything) else None
         # The least and greatest values may all lie in the training rows; then only the call tells.
-        innocent = any(_fitted_to(scaling, data, ids) for ids in (others, learner.trained_ids))
+        innocent = any(_fitted_to(scaling, data, ids) for ids in (others, run.trained_ids))
         saw = len(others) < len(everything) and _fitted_to(scaling, data, everything)
         saw = saw and bool(scaler or not innocent)
     elif data and data.test_start is not None:
@@ -83,7 +132,7 @@ def scaler_saw_test(learner: Learner, scaling: Scaling | None) -> Iterator[Findi
         saw = bool(
             by_pixel
             and scaler
-            and scaler.rows.dataset == learner.dataset
+            and scaler.rows.dataset == run.dataset
             and len(scaler.rows.ids) > data.test_start
         )
     else:
@@ -93,18 +142,18 @@ def scaler_saw_test(learner: Learner, scaling: Scaling | None) -> Iterator[Findi
             "scaler-fit-on-test",
             "The scaling was learnt from all the rows, the test rows among them. Something of the "
             "test set has leaked into training, which data from the future never could.",
-            scaler.site if scaler else learner.site,
+            scaler.site if scaler else run.site,
         )
 
 
-def prepared_otherwise(learner: Learner, score: Score | None) -> Iterator[Finding]:
-    if not score or score.consistent or not learner.train:
+def prepared_otherwise(run: Run, score: Score | None) -> Iterator[Finding]:
+    if not score or score.consistent or not run.train:
         return
-    if _fitted_to(score.rows.scaling, learner.data, score.ids):
+    if _fitted_to(score.rows.scaling, run.data, score.ids):
         refits = [
             each.site
-            for each in learner.context.evidence.of(EstimatorFit)
-            if each.role == "scaler" and np.array_equal(each.rows.ids, score.ids)
+            for each in run.context.evidence.of(ScalerFit)
+            if np.array_equal(each.rows.ids, score.ids)
         ]
         yield Finding(
             "scaler-fit-on-test",
@@ -115,7 +164,7 @@ def prepared_otherwise(learner: Learner, score: Score | None) -> Iterator[Findin
     else:
         yield Finding(
             "test-scaled-differently",
-            f"The model was trained on inputs {_range(learner.train.spread)}, but is given inputs "
+            f"The model was trained on inputs {_range(run.train.spread)}, but is given inputs "
             f"prepared otherwise, {_range(score.rows.spread)}. Its answers may still look "
             "plausible, but they and their probabilities cannot be trusted.",
             score.site,

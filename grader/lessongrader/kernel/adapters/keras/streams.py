@@ -8,9 +8,8 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-from keras.src.backend.tensorflow.trainer import TFEpochIterator
-from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
 
+from lessongrader.kernel.adapters.keras.compat import TFEpochIterator, can_convert_arrays
 from lessongrader.kernel.provenance.tracker import Tracker
 from lessongrader.kernel.recorder.journal import Journal
 
@@ -50,7 +49,7 @@ class Tap:
             if self.tracker and self._wanted() and tf.executing_eagerly():
                 with self._journal.observing(matters=False):  # a call with no rows says so itself
                     if (batch := unwrap(taken)) is not None:
-                        self.tracker.add(keras.utils.unpack_x_y_sample_weight(batch)[0])
+                        self.tracker.add(*keras.utils.unpack_x_y_sample_weight(batch)[:2])
             return taken
 
         vars(iterator)[name] = seen

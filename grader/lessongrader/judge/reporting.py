@@ -1,0 +1,366 @@
+"""Holds what a student shows of a run against what was measured of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from lessongrader.evidence.records import Decisions, Plotted, Site
+from lessongrader.judge.claims import Claim
+from lessongrader.judge.detect import labels, network
+from lessongrader.judge.findings import Finding
+from lessongrader.judge.scores import Score
+from lessongrader.judge.verdict import absent, avoid, blocked, charge, charge_found, fail, undecided
+
+if TYPE_CHECKING:
+    from lessongrader.judge.run import Run
+
+_COARSE = 0.005  # a figure with so few digits may equal another by chance
+_CURVE_SLACK = 4e-4  # Keras's running means round otherwise than one sum does
+_TUNED = "Once the test set has helped to choose something, its score is no longer a fair estimate."
+
+
+@dataclass(frozen=True)
+class Quantity:
+    split: str
+    metric: str
+    value: float
+    variant: str = ""  # in words; empty for the plain figure
+    slack: float = 1e-6
+
+    def __str__(self) -> str:
+        return (self.variant or "{}").format(f"{self.split} {self.metric}")
+
+
+def cuts(run: Run) -> dict[float, Any]:
+    """The thresholds at which a metric got the test probabilities, each with its predictions."""
+    test, found = run.test, {}
+    if test is None or test.outputs is None or test.use.output == "labels":
+        return {}
+    chance = test.probabilities[:, -1]
+    for decisions in run.context.evidence.of(Decisions):
+        said = decisions.predicted > 0
+        if len(said) == len(chance) and 0 < said.sum() < len(said):
+            below, above = chance[~said].max(), chance[said].min()
+            if below < above:
+                found[0.5 if below <= 0.5 <= above else float(below + above) / 2] = said
+    return found
+
+
+def _of_score(split: str, score: Score) -> Iterator[Quantity]:
+    yield Quantity(split, "accuracy", score.accuracy, slack=score.slack)
+    yield Quantity(split, "loss", score.loss)
+    classes, counts = np.unique(score.truth, return_counts=True)
+    each = [score.f1(number) for number in classes]
+    if len(classes) == 2:
+        yield Quantity(split, "F1", each[1])
+        yield Quantity(split, "F1", each[0], "{} of the other class")
+    yield Quantity(split, "F1", fmean(each), "macro average of each class's {}")
+    yield Quantity(split, "F1", fmean(each, counts), "weighted average of each class's {}")
+
+
+def measured(run: Run) -> list[Quantity]:
+    """Everything that a figure shown for this run might be."""
+    scores = [("test", run.test), ("validation", run.held_out)]
+    scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
+    found = [
+        q for split, score in scores if score and score.is_known for q in _of_score(split, score)
+    ]
+    if run.test and run.test.is_known:
+        found += [
+            Quantity("test", "F1", run.test.f1(predicted=said), f"{{}} at the threshold {cut:.2f}")
+            for cut, said in cuts(run).items()
+            if cut != 0.5
+        ]
+    for split, name in (("validation", "val_accuracy"), ("training", "accuracy")):
+        if curve := run.curve(name):  # the last epoch's or the best one's
+            found += [
+                Quantity(split, "accuracy", v, slack=_CURVE_SLACK) for v in (curve[-1], max(curve))
+            ]
+    return found
+
+
+def _summaries(runs: Sequence[Run]) -> list[Quantity]:
+    """Of one run, its figures. Of several, each figure's mean, median and extremes."""
+    if len(runs) == 1:
+        return measured(runs[0])
+    each = [{str(q): q for q in reversed(measured(run))} for run in runs]
+    summaries = {"": (fmean, median), "best {} of the runs": (max,), "worst {} of the runs": (min,)}
+    return [
+        Quantity(
+            q.split, q.metric, summary([one[name].value for one in each]), q.variant or variant
+        )
+        for name, q in each[0].items()
+        if all(name in one for one in each)
+        for variant, functions in summaries.items()
+        for summary in functions
+    ]
+
+
+@dataclass
+class _Report:
+    """One figure that a task wants shown, for one run or for several seeds of one."""
+
+    runs: Sequence[Run]
+    split: str
+    metric: str
+
+    def __post_init__(self) -> None:
+        self.shown = self.runs[0].context.shown
+        self.since = min((run.site for run in self.runs), key=lambda site: site.running)
+        self.claims = self.shown.claims(self.since)
+        self.quantities = _summaries(self.runs)
+        self.right = self._plain(self.quantities)
+
+    def _plain(self, quantities: list[Quantity]) -> list[Quantity]:
+        wanted = (self.split, self.metric, "")
+        return [q for q in quantities if (q.split, q.metric, q.variant) == wanted]
+
+    def meanings(self, claim: Claim) -> list[Quantity]:
+        """What it could be, with what its label says first."""
+        fitting = [q for q in self.quantities if claim.share.shows(q.value, q.slack)]
+        return sorted(fitting, key=lambda q: (q.metric != claim.metric, q.split != claim.split))
+
+    def tells(self, claim: Claim, quantity: Quantity) -> bool:
+        """Whether it shows the value, and not merely something else that equals it by chance."""
+        if claim.is_typed or not claim.share.shows(quantity.value, quantity.slack):
+            return False
+        if claim.metric not in (None, self.metric) and claim.share.unit >= _COARSE:
+            return False
+        others = (q for q in self.meanings(claim) if q.split == claim.split != self.split)
+        return not any(others)
+
+    def telling(self) -> list[Claim]:
+        """The claims that show a summary of the runs, or else each run's own figure."""
+        summed_up = [c for c in self.claims if any(self.tells(c, q) for q in self.right)]
+        if summed_up or len(self.runs) == 1:
+            return summed_up
+        each = [
+            [c for c in self.claims if any(self.tells(c, q) for q in self._plain(measured(run)))]
+            for run in self.runs
+        ]
+        return [claim for claims in each for claim in claims] if all(each) else []
+
+    def is_plotted(self) -> bool:
+        def plots(quantities: list[Quantity]) -> bool:
+            return any(self.shown.plots_value(q.value, self.since, q.slack) for q in quantities)
+
+        # The last point of a plotted curve is not a report of it.
+        if self.split == "validation":
+            return False
+        return plots(self.right) or all(plots(self._plain(measured(run))) for run in self.runs)
+
+    def substitutes(self) -> list[Claim]:
+        """Claims that stand where the figure should, the most explicit first."""
+        everything = (q for run in self.runs[0].context.runs for q in measured(run))
+        others = self._plain(list(everything)) if len(self.runs) == 1 else []
+        found = [
+            claim
+            for claim in self.claims
+            if claim.metric in (self.metric, None) or self.meanings(claim)
+            if not any(claim.share.shows(q.value, q.slack) for q in others) or claim.is_typed
+            if (claim.metric, claim.split) == (self.metric, self.split)
+            or (self.meanings(claim) and (claim.metric or claim.share.unit < _COARSE))
+        ]
+
+        def explicitness(claim: Claim) -> tuple[bool, ...]:
+            meant = self.meanings(claim)[:1]
+            return (
+                claim.metric == self.metric and claim.split in (self.split, None),
+                bool(meant),
+                any(q.metric == self.metric for q in meant),
+                any(q.split == self.split for q in meant),
+            )
+
+        return sorted(found, key=explicitness)[::-1]
+
+
+def is_shown(run: Run, split: str, metric: str) -> bool:
+    report = _Report([run], split, metric)
+    return bool(report.telling()) or report.is_plotted()
+
+
+def require_shown(
+    runs: Sequence[Run],
+    split: str,
+    metric: str,
+    name: str = "",
+    rivals: Mapping[str, tuple[str, Sequence[Run]]] | None = None,
+    by_library: bool = False,
+) -> None:
+    """Fails unless the figure is printed or plotted, and says what is shown in its place.
+
+    `rivals` has, by name, the models that are compared with a pattern for what students call each;
+    `name` is one of them. With `by_library`, the progress line of `evaluate` counts.
+    """
+    scores = [run.test if split == "test" else run.held_out for run in runs]
+    if not all(scores):
+        blocked(f"This needs a score on the {split} rows.")
+    report = _Report(runs, split, metric)
+    wanted = f"{split} {metric}" + (f" of the {name}" if name else "")
+    if not report.right:
+        if runs[0].dataset or runs[0].is_untraced:
+            undecided("The model's outputs could not be recomputed.", runs[0].site)
+        if not report.shown.has_shares(report.since):  # on a table of the student's own
+            absent(f"No {metric} is printed or plotted.")
+        return
+    telling = report.telling()
+    _require_own_name(report, telling, name, rivals or {})
+    if telling or report.is_plotted():
+        return
+    truth, substitutes = report.right[0], report.substitutes()
+    if by_library and report.shown.lines_with(
+        truth.value, report.since, slack=truth.slack, progress=True
+    ):
+        substitutes = [c for c in substitutes if (c.metric, c.split) == (metric, split)]
+        # A label such as "test accuracy" may also stand over a figure for each class.
+        if not substitutes or (len(substitutes) > 1 and not report.meanings(substitutes[0])):
+            return
+    for finding in labels.of_scoring(runs[0], scores[0], split) if scores[0] else ():
+        charge_found(finding)
+    patterns = {each: pattern for each, (pattern, _) in (rivals or {}).items()}
+    for claim in (c for c in substitutes if c.about(patterns) in (name, None)):
+        _charge_substitute(report, claim, wanted)
+    avoid(runs, "train-metric-reported")
+    summary = "mean " * (len(runs) > 1)
+    absent(
+        f"The {summary}{wanted}, {truth.value:.4f}, is not printed.",
+        scores[0].site if scores[0] else None,
+    )
+
+
+def _charge_substitute(report: _Report, claim: Claim, wanted: str) -> NoReturn:
+    meant = next(iter(report.meanings(claim)), None)
+    summary = "mean " * (len(report.runs) > 1)
+    truth = f"the {summary}{wanted} is {report.right[0].value:.4f}"
+    printed = f"You print {claim.share.text.strip()}"
+    is_so_called = claim.metric == report.metric and claim.split in (report.split, None)
+    is_so_called = is_so_called and not claim.is_qualified
+    said = f"{printed} as the {report.split} {report.metric}" if is_so_called else printed
+    if claim.is_typed or meant is None:
+        what = "typed into the code" if claim.is_typed else "no figure that this run measured"
+        charge("misreported-figure", f"{said}. That is {what}; {truth}.", claim.site)
+    message = f"{said}. That is the {meant}; {truth}."
+    if meant.split == "training":
+        charge(
+            "train-metric-reported", f"{message} The model has seen the training rows.", claim.site
+        )
+    if meant.split == "test" != report.split:
+        charge("tuned-on-test", f"{message} {_TUNED}", claim.site)
+    if "threshold" in meant.variant:
+        tried = f"You try {len(cuts(report.runs[0]))} thresholds on the test rows."
+        charge("tuned-on-test", f"{tried} {message} {_TUNED}", claim.site)
+    if is_so_called:
+        charge("misreported-figure", message, claim.site)
+    fail(message, claim.site)
+
+
+def _require_own_name(
+    report: _Report,
+    telling: list[Claim],
+    name: str,
+    rivals: Mapping[str, tuple[str, Sequence[Run]]],
+) -> None:
+    """Fails if a rival's figure stands under this model's name, and its own never does."""
+    patterns = {each: pattern for each, (pattern, _) in rivals.items()}
+    about = [claim.about(patterns) for claim in telling]
+    if name not in patterns or name in about or None in about:
+        return
+    for claim in (c for c in report.claims if c.about(patterns) == name):
+        for rival, (_, runs) in rivals.items():
+            theirs = _Report(runs, report.split, report.metric)
+            if rival != name and any(theirs.tells(claim, q) for q in theirs.right):
+                charge(
+                    "misreported-figure",
+                    f"You print {claim.share.text.strip()} for the {name}. That is the "
+                    f"{report.split} {report.metric} of the {rival}; its own is "
+                    f"{report.right[0].value:.4f}.",
+                    claim.site,
+                )
+
+
+def test_score(run: Run) -> Iterator[Finding]:
+    """The detector for a test score that is missing, or replaced by a training score."""
+    test = run.test
+    if run.is_untraced or (not test.is_known if test else any(network.untrained_use(run))):
+        return
+    if test and is_shown(run, "test", "accuracy"):
+        return
+    report = _Report([run], "test", "accuracy")
+    is_in_progress_line = test and report.shown.lines_with(
+        test.accuracy, run.site, slack=test.slack, progress=True
+    )
+    flattering = [
+        claim
+        for claim in report.claims
+        if {(q.split, q.metric) for q in report.meanings(claim)} == {("training", "accuracy")}
+        if claim.split == "test" or not (is_in_progress_line or _shows_validation(report, claim))
+    ]
+    scored = run.splits.on_training_rows
+    if flattering or (scored and not test):
+        yield Finding(
+            "train-metric-reported",
+            "The accuracy that is shown was measured on training rows. The model has seen those, "
+            "so the figure overstates how it will do on new ones.",
+            scored[-1].site if scored else flattering[-1].site,
+        )
+    elif not test:
+        yield Finding(
+            "test-not-evaluated",
+            "Once trained, this model never scores a test set, so there is no estimate of how it "
+            "does on rows that played no part in making it.",
+            run.site,
+        )
+
+
+def _shows_validation(report: _Report, beside: Claim) -> bool:
+    near = (claim for claim in report.claims if claim.line is beside.line)
+    return any(q.split == "validation" for claim in near for q in report.meanings(claim))
+
+
+def plots(run: Run) -> dict[str, list[Plotted]]:
+    """The series that draw each of a run's curves, by the curve's name."""
+    shown = run.context.shown
+    found = {name: each for name, curve in run.history.items() if (each := shown.plots_of(curve))}
+    if run.how == "fit" and not run.splits.monitored:
+        return found
+    # A loop's curves are the student's own means over batches, so they match only roughly.
+    free = [plot for plot in shown.plots if plot.site.running >= run.site.running]
+    for name, room in (
+        ("val_loss", 0.15),
+        ("val_accuracy", 0.03),
+        ("loss", 0.5),
+        ("accuracy", 0.3),
+    ):
+        curve = np.asarray(run.history.get(name) or run.history.get(f"val_{name}", ()))
+        taken = [plot.values for other, each in found.items() if other != name for plot in each]
+        for plot in (p for p in free if name not in found and len(curve)):
+            if any(np.array_equal(plot.values, values) for values in taken):
+                continue
+            if name == "loss" and len(plot.values) == run.updates:
+                found[name] = [plot] if np.ptp(np.diff(plot.values)) else []
+            elif len(plot.values) == len(curve):
+                gaps = (np.abs(plot.values / scale - curve).mean() for scale in (1, 100))
+                found[name] = [plot] if min(gaps) < room * np.abs(curve).mean() else []
+            found = {key: each for key, each in found.items() if each}
+    return found
+
+
+def require_true_legend(run: Run, name: str) -> None:
+    """Fails if a training curve is labelled as validation, and its counterpart as training."""
+    drawn = plots(run)
+
+    def legends(curve: str) -> dict[bool, Site]:
+        """By whether the label speaks of held-out rows."""
+        said = [plot for plot in drawn.get(curve, ()) if plot.label]
+        return {bool(re.search(r"val|test", plot.label, re.I)): plot.site for plot in said}
+
+    ours, theirs = legends(name), legends(f"val_{name}")
+    if set(ours) == {True} and set(theirs) == {False}:
+        message = f"The legend is swapped: the curve called validation is the training {name}."
+        charge("misreported-figure", message, ours[True])

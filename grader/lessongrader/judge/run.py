@@ -1,0 +1,542 @@
+"""One training of one model, as checks see it, whatever library or loop did the training."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lessongrader.course.datasets import DataSet
+from lessongrader.evidence.records import Model, Rows, Scoring, Stored, Training, Use
+from lessongrader.judge import architecture, reporting, timing
+from lessongrader.judge.bands import BandOf
+from lessongrader.judge.compare import expect
+from lessongrader.judge.context import Context
+from lessongrader.judge.detect import causes, inputs, labels, leaks, network
+from lessongrader.judge.findings import Finding
+from lessongrader.judge.scores import NO_ROWS, Ids, Score
+from lessongrader.judge.splits import Splits
+from lessongrader.judge.verdict import (
+    Undecided,
+    avoid,
+    blocked,
+    charge,
+    charge_found,
+    fail,
+    figure,
+    flag,
+    tally,
+    undecided,
+)
+from lessongrader.result.attention import Attention
+
+_LONGEST_PATIENCE = 100  # epochs past the best one; a training that goes on longer is not watched
+_MIN_DELTA = 0.01  # a gain that the student's own early stopping may ignore
+
+
+class Run:
+    """Usually one `fit`; also several that carry on from each other, or a loop."""
+
+    def __init__(
+        self, context: Context, trainings: Sequence[Training], parent: "Run | None" = None
+    ) -> None:
+        self.context, self.trainings = context, list(trainings)
+        self.parent = parent  # the finished run whose weights this one started from
+        self.site, self.train = trainings[0].site, trainings[0].train
+        self.order = context.order(trainings[0])
+        self.scorings: list[Scoring] = []
+        self.stored: list[Stored] = []
+
+    # The model
+
+    @property
+    def model(self) -> Model:
+        return self.trainings[-1].architecture
+
+    @property
+    def is_estimator(self) -> bool:
+        return self.trainings[0].how == "estimator"
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return self.model.families
+
+    @property
+    def layers(self) -> list[str]:
+        """The kinds of layer, such as "Conv2D", in the order in which they ran."""
+        return [layer.kind for layer in self.model.layers]
+
+    @cached_property
+    def blocks(self) -> list[architecture.Block]:
+        return architecture.blocks(self.model.layers)
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        """The widths of the Dense layers before the last."""
+        return tuple(block.units for block in self.blocks[:-1])
+
+    @property
+    def hidden_activations(self) -> set[str]:
+        return {(*block.activations, "linear")[0] for block in self.blocks[:-1]}
+
+    @property
+    def hidden_dropout(self) -> tuple[float, ...]:
+        """The rate of Dropout after each hidden layer; 0 where there is none."""
+        return tuple(block.dropout for block in self.blocks[:-1])
+
+    @property
+    def output(self) -> architecture.Block | None:
+        return self.blocks[-1] if self.blocks else None
+
+    @property
+    def is_dense(self) -> bool:
+        return not architecture.other_kinds(self.model.layers)
+
+    @property
+    def has_dropout(self) -> bool:
+        return any(layer.rate for layer in self.model.layers if "Dropout" in layer.kind)
+
+    @property
+    def parameters(self) -> int:
+        return self.model.parameters
+
+    @property
+    def trainable_parameters(self) -> int:
+        return self.model.trainable_parameters
+
+    @property
+    def shape(self) -> str:
+        """In words, for messages."""
+        if self.is_estimator:
+            return "".join(self.families[:1])
+        dense = "-".join(str(block.units) for block in self.blocks)
+        others = architecture.other_kinds(self.model.layers)
+        return " and ".join([*others, f"Dense {dense}" if dense else "no Dense layer"])
+
+    # The training
+
+    @property
+    def how(self) -> str:
+        return self.trainings[-1].how
+
+    @cached_property
+    def phases(self) -> "list[Run]":
+        """Its parts, such as one with a frozen base and one that fine-tunes it."""
+        groups = groupby(self.trainings, lambda t: (t.site, t.architecture.trainable_parameters))
+        return [Run(self.context, list(group)) for _, group in groups]
+
+    @property
+    def loss(self) -> str:
+        """In lower case without underscores, such as "binarycrossentropy"."""
+        return self.trainings[-1].loss
+
+    @property
+    def optimizer(self) -> str:
+        return self.trainings[-1].optimizer
+
+    @property
+    def learning_rate(self) -> float | None:
+        rates = [each.learning_rate for each in self.trainings]
+        return None if None in rates else max(rate or 0 for rate in rates)
+
+    @property
+    def updates(self) -> int | None:
+        counts = [each.updates for each in self.trainings]
+        return None if None in counts else sum(count or 0 for count in counts)
+
+    @property
+    def has_trained(self) -> bool:
+        """False for a `fit` that failed in its first epoch."""
+        return any(each.history or each.how != "fit" for each in self.trainings)
+
+    @cached_property
+    def epochs(self) -> int:
+        """That were really run. A loop's are its passes over the training rows."""
+        total = 0.0
+        for each in self.trainings:
+            if each.how != "loop":
+                total += len(each.history.get("loss", ()))
+            elif each.train and len(each.train.ids) >= 0.8 * len(self.trained_ids):
+                total += round(each.examples / len(each.train.ids))  # it may drop a last batch
+            else:
+                total += each.examples / max(1, len(self.trained_ids))
+        return max(round(total), self.how == "loop")
+
+    @cached_property
+    def _log(self) -> list[tuple[str, dict[str, float]]]:
+        """The weights and the metrics after each epoch, or wherever a loop stopped to validate."""
+        watched = {score.weights: score for score in self.splits.monitored if score.is_known}
+        log = []
+        for each in self.trainings:
+            count = len(each.history.get("loss", [0])) or 1 if each.how == "loop" else None
+            states = [""] * (count - 1) + [each.end] if count else each.states
+            for epoch in range(count or len(each.history.get("loss", ()))):
+                state = states[epoch] if epoch < len(states) else ""
+                metrics = {n: v[epoch] for n, v in each.history.items() if epoch < len(v)}
+                if score := watched.get(state):
+                    metrics |= {"val_loss": score.loss, "val_accuracy": score.accuracy}
+                log.append((state, metrics))
+        return log
+
+    @cached_property
+    def history(self) -> dict[str, tuple[float, ...]]:
+        names = dict.fromkeys(name for _, metrics in self._log for name in metrics)
+        return {n: tuple(float(m[n]) for _, m in self._log if n in m) for n in names}
+
+    def curve(self, name: str) -> tuple[float, ...]:
+        """A metric by epoch. "accuracy" and "val_accuracy" are found under other names too."""
+        if name in self.history or not name.endswith("accuracy"):
+            return self.history.get(name, ())
+        alike = (
+            values
+            for key, values in self.history.items()
+            if "acc" in key.lower() and key.startswith("val_") == name.startswith("val_")
+        )
+        return next(alike, ())
+
+    @property
+    def seconds(self) -> float:
+        return sum(each.seconds for each in self.trainings)
+
+    @property
+    def start(self) -> str:
+        """A fingerprint of the starting weights."""
+        return self.trainings[0].start or self.trainings[-1].end
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether a validation metric could end the training, or did."""
+        last = self.trainings[-1]
+        if stopping := last.early_stopping:
+            return stopping.monitor.startswith("val_") and stopping.monitor in self.history
+        if last.finished and len(last.history.get("loss", ())) < (last.epochs or 0):
+            return True
+        losses = np.nan_to_num(self.curve("val_loss"), nan=np.inf)
+        is_watched = not len(losses) or len(losses) - losses.argmin() <= _LONGEST_PATIENCE
+        return last.may_stop and self.validation is not None and bool(is_watched)
+
+    @cached_property
+    def restores_best(self) -> bool:
+        """Whether the model ends up with the weights of its best epoch, by whatever means."""
+        last, order = self.trainings[-1], self.context.order
+        if last.early_stopping and last.early_stopping.restores:
+            return True
+        later = [each.weights for each in self.stored if each.how == "load"]
+        later += [each.use.weights for each in self.scorings if order(each) > order(last)]
+        if set(self._best_states()) & {last.end, *later}:
+            return True
+        # Evidence that has no weights for each epoch still shows them in the loss that they give.
+        losses, validation = self.curve("val_loss"), self.validation
+        if last.states or last.how != "fit" or not (losses and validation and validation.is_known):
+            return False
+        return abs(validation.loss - min(losses)) < 1e-4
+
+    def _best_states(self) -> Iterator[str]:
+        saved = {each.weights for each in self.stored if each.how == "save"}
+        for name in (name for name in self.history if name.startswith("val_")):
+            sign = 1 if any(word in name for word in ("loss", "err", "mae", "mse")) else -1
+            log = [
+                (state, sign * m[name])
+                for state, m in self._log
+                if not math.isnan(m.get(name, math.nan))
+            ]
+            best, record = min((value for _, value in log), default=0), math.inf
+            for at, (state, value) in enumerate(log):
+                # With a least gain of the student's own, the best that they kept may be an earlier.
+                kept_last = at < len(log) - 1 and saved.isdisjoint(s for s, _ in log[at + 1 :])
+                if value < record and (value == best or (kept_last and value - best < _MIN_DELTA)):
+                    yield state
+                record = min(record, value)
+
+    def has_recipe_of(self, other: "Run") -> bool:
+        """The same Dense layers, activations, loss and optimiser; Dropout may differ."""
+        ours, theirs = (
+            (run.loss, run.optimizer, [(b.units, b.activations) for b in run.blocks])
+            for run in (self, other)
+        )
+        return ours == theirs
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether `time.perf_counter` was read before and after, with no other training between."""
+        return timing.is_timed(self)
+
+    # The rows
+
+    @property
+    def dataset(self) -> str | None:
+        return self.train.dataset if self.train else None
+
+    @property
+    def data(self) -> DataSet | None:
+        return self.context.data(self.train)
+
+    @property
+    def is_untraced(self) -> bool:
+        """Whether its rows may well be the course's images, in a form that was not recognised."""
+        sets = self.context.datasets
+        loads_arrays = any(name in sets and not sets[name].is_table for name in self.context.loaded)
+        return not self.dataset and (not self.train or loads_arrays)
+
+    @cached_property
+    def trained_ids(self) -> Ids:
+        own = [t.train.ids for t in self.trainings if t.train and t.train.dataset == self.dataset]
+        return np.unique(np.concatenate([NO_ROWS, *own]))
+
+    @property
+    def validation_ids(self) -> Ids:
+        return self.held_out.ids if self.held_out else NO_ROWS
+
+    def is_test_row(self, ids: Ids) -> NDArray[np.bool_]:
+        """In the data set's test split; or, if the split is the student's, set aside in that."""
+        splits = self.splits
+        return np.isin(ids, splits.official_test) if splits.is_given else ~np.isin(ids, splits.used)
+
+    @property
+    def uses_label(self) -> bool:
+        """Whether the column that is to be predicted is among the inputs."""
+        scaling = self.train and self.train.scaling
+        return bool(scaling and self.data and scaling.uses_label(self.data))
+
+    @cached_property
+    def classes(self) -> NDArray[Any] | None:
+        """The data set's class for each of the student's numbers, which may be in another order."""
+        return labels.numbering(self.train, self.data)
+
+    @cached_property
+    def splits(self) -> Splits:
+        last = self.trainings[-1]
+        validated = next((t for t in reversed(self.trainings) if t.validation), last)
+        validation = self._score(validated.validation, validated) if validated.validation else None
+        scores = [s for s in self.scores if s.rows.dataset == self.dataset or self.is_untraced]
+        seen: list[Rows] = [
+            *(t.train for t in self.trainings if t.train),
+            *(s.rows for s in scores),
+        ]
+        ambiguous = np.concatenate(
+            [NO_ROWS, *(r.ambiguous for r in seen if r.ambiguous is not None)]
+        )
+        last_update = self.context.order(last)
+        return Splits(self.data, self.trained_ids, ambiguous, validation, scores, last_update)
+
+    # The scores
+
+    def _score(self, use: Use, record: Training | Scoring) -> Score:
+        # A new model around the same layers may hold the scaling inside it.
+        is_loaded = any(s.how == "load" and s.weights == use.weights for s in self.stored)
+        is_other = record.model != self.trainings[-1].model and not is_loaded
+        consistent = is_other or inputs.prepared_alike(self, use.rows)
+        score = self.context.score(use, record)
+        verified = score.verified and not self.trainings[0].starts_foreign
+        return replace(score, verified=verified, consistent=consistent, classes=self.classes)
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """Every use that the student made of the model."""
+        return [self._score(each.use, each) for each in self.scorings if each.how != "grader"]
+
+    @property
+    def predictions(self) -> list[Score]:
+        """The scores that gave the student outputs: of `predict` or a call, not of `evaluate`."""
+        given = {self.context.order(s) for s in self.scorings if s.how in ("predict", "call")}
+        return [score for score in self.scores if score.order in given]
+
+    def scores_within(self, function: str) -> list[Score]:
+        """What the model was asked while one of the student's functions ran."""
+        return [score for score in self.scores if function in score.site.functions]
+
+    @property
+    def validation(self) -> Score | None:
+        return self.splits.validation
+
+    @property
+    def held_out(self) -> Score | None:
+        return self.splits.held_out
+
+    @property
+    def test(self) -> Score | None:
+        return self.splits.test
+
+    @cached_property
+    def _by_grader(self) -> Score | None:
+        own = [each for each in self.scorings if each.how == "grader"]
+        return self._score(own[-1].use, own[-1]) if own else None
+
+    @cached_property
+    def on_test_split(self) -> Score | None:
+        """The final weights, scored by the grader on test rows that they were not trained on.
+
+        A table has no test split, and gives the rows that were not trained on.
+        """
+        score = self._by_grader
+        if score and (unseen := ~np.isin(score.ids, self.trained_ids)).any():
+            return score.only(unseen)
+        return self.test
+
+    @cached_property
+    def fresh(self) -> Score:
+        """The final weights on the table's fresh rows. Undecided if they could not be scored.
+
+        The students' bundle has no such rows, and makes do with those that were not trained on.
+        """
+        if self.data and not self.data.spec.fresh and (unseen := self.on_test_split):
+            return replace(unseen, leeway=2 / math.sqrt(len(unseen.ids)))
+        test = self.test if self.test and self.test.consistent else None
+        for score in filter(None, (test, self._by_grader, self.test)):
+            if found := self.context.fresh_score(score):
+                return replace(found, verified=found.verified and score.verified)
+        raise Undecided("The model, or its scaling, could not be rebuilt to score new rows.")
+
+    @property
+    def threshold(self) -> float | None:
+        """Where the student cut the test probabilities for a metric, if it was never at 0.5."""
+        cuts = list(reporting.cuts(self))
+        return cuts[-1] if cuts and 0.5 not in cuts else None
+
+    # Afterwards
+
+    @cached_property
+    def plotted(self) -> list[str]:
+        """The names of the curves that were plotted."""
+        return list(reporting.plots(self))
+
+    def shows(self, metric: str, split: str = "test") -> bool:
+        """Whether its "accuracy" or "F1" is printed or plotted."""
+        return reporting.is_shown(self, split, metric)
+
+    def saved_as(self, suffix: str) -> bool:
+        return any(each.how == "save" and each.suffix == suffix for each in self.stored)
+
+    @cached_property
+    def mistakes(self) -> list[Finding]:
+        detectors = [network.output_layer]
+        if self.has_trained:
+            detectors += [leaks.leaks, labels.misaligned, labels.class_missing]
+            detectors += [inputs.non_finite, inputs.scaling]
+        if self.has_trained and not self.is_estimator:
+            detectors += [leaks.no_validation, network.refit, network.stopping, network.batch_axis]
+            detectors += [network.identical_start, network.untrained_use, reporting.test_score]
+        return [finding for detect in detectors for finding in detect(self)]
+
+    def made(self, mistake: str) -> bool:
+        return any(finding.id == mistake for finding in self.mistakes)
+
+    @property
+    def causes(self) -> list[Finding]:
+        """What may explain a result that fell short, likeliest first."""
+        harmful = [finding for finding in self.mistakes if finding.kind.harms_results]
+        return harmful or list(causes.of_shortfall(self))
+
+    @property
+    def faults(self) -> int:
+        return len({found.id for found in self.mistakes} - set(tally().exercise.allows))
+
+    # Demands
+
+    def consider(self) -> None:
+        """Makes this one of the models that the exercise's feedback is about."""
+        tally().site, tally().run = self.site, self
+        if self in tally().exercise.subjects:
+            return
+        tally().exercise.subjects.append(self)
+        if self.trainings[0].starts_foreign or any(s.use.is_foreign for s in self.scorings):
+            flag(Attention.WEIGHTS_FROM_ELSEWHERE)
+        if any(self.context.contradicts(each.use) for each in self.scorings):
+            flag(Attention.PREDICTIONS_DIFFER)
+
+    def require_traced(self) -> None:
+        if self.is_untraced:
+            undecided("The training rows could not be traced back to the data set.", self.site)
+
+    def require_data(self, name: str) -> None:
+        """For marks that only hold on the course's own data."""
+        title = self.context.datasets[name].title
+        if self.dataset is None and (name in self.context.loaded or not self.train):
+            undecided(f"The training rows could not be traced back to {title}.", self.site)
+        if self.dataset != name:
+            charge(
+                "wrong-dataset",
+                f"The model was not trained on {title}. The marks for method stand, but its "
+                "results cannot be compared with those of correct solutions.",
+                self.site,
+            )
+        if self.uses_label:
+            message = "The label is among the model's inputs, so the model can read off the answer."
+            fail(message, self.site)
+
+    def require_recipe(self, *hidden: int) -> None:
+        """A dense ReLU network with these hidden widths, trained by Adam on cross-entropy."""
+        avoid(self, "wrong-output-layer", "logits-confused")
+        if not self.is_dense or self.hidden != hidden:
+            wanted = "-".join(map(str, hidden))
+            odd = (
+                b for b, units in zip(self.blocks, (*hidden, 0), strict=False) if b.units != units
+            )
+            message = (
+                f"The network is {self.shape}; the task asks for hidden layers of {wanted} units."
+            )
+            fail(message, next((block.site for block in odd), None) or self.site)
+        for block in self.blocks[:-1]:
+            if (found := (*block.activations, "linear")[0]) != "relu":
+                message = f"A hidden layer's activation is {found}; the task asks for ReLU."
+                fail(message, block.site or self.site)
+        if "adam" not in self.optimizer.lower():
+            at = self.trainings[-1].optimizer_site or self.site
+            fail(f"The optimiser is {self.optimizer}; the task asks for Adam.", at)
+        for finding in causes.frozen_layers(self):
+            charge_found(finding)
+        self.require_classifier()
+
+    def require_classifier(self) -> None:
+        """An output layer and a cross-entropy loss that fit the classes, and each other."""
+        avoid(self, "wrong-output-layer", "logits-confused")
+        if self.loss == "custom":
+            undecided(
+                "The loss is none of the library's own, so its kind cannot be told.", self.site
+            )
+        wanted = "binary" if self.output and self.output.units == 1 else "categorical"
+        if f"{wanted}crossentropy" not in self.loss:
+            at = self.trainings[-1].optimizer_site or self.site
+            fail(f"The loss is {self.loss}; this output layer needs {wanted} cross-entropy.", at)
+
+    def require_scaled(self) -> None:
+        """Scaled with the training rows alone, and alike for training and test."""
+        avoid(self, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
+
+    def require_validated(self) -> Score:
+        """On training rows that it does not train on, during the training or afterwards."""
+        avoid(self, "no-validation", "test-as-validation")
+        return self.held_out or blocked("This needs validation data.")
+
+    def require_tested(self) -> Score:
+        if not self.test:
+            self.require_traced()
+            avoid(self, "untrained-model-used", "test-not-evaluated", "train-metric-reported")
+        if not self.test and self.is_estimator:
+            charge(
+                "test-not-evaluated", f"The {self.shape} never predicts the test rows.", self.site
+            )
+        return self.test or blocked("This needs a score on the test rows.")
+
+    def require_reported(self) -> Score:
+        """The test set is scored, and its accuracy is shown, by the student or by `evaluate`."""
+        test = self.require_tested()
+        reporting.require_shown([self], "test", "accuracy", by_library=True)
+        return test
+
+    def require_timed(self) -> None:
+        timing.require_timed(self)
+
+    def require_accuracy(self, band: BandOf) -> None:
+        """On the student's test, or the grader's: a missing one is charged by another check."""
+        avoid(self, "test-in-training")
+        test = self.test or self.on_test_split or blocked("This needs a score on the test set.")
+        expect(figure("test accuracy", test.accuracy), "test accuracy").at_least(band)
+
+    def avoid_other_scaling(self, score: Score) -> None:
+        for finding in inputs.prepared_otherwise(self, score):
+            charge_found(finding)

@@ -1,0 +1,249 @@
+"""Checks that most exercises need. Each takes what is wanted, and gives a check to assign:
+
+    test_scaled = standard.scaled(NETWORK, points=1)
+
+With several things wanted, each earns an equal share of the points.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lessongrader.judge import charts, reporting
+from lessongrader.judge.bands import Bands
+from lessongrader.judge.compare import expect
+from lessongrader.judge.declare import check
+from lessongrader.judge.run import Run
+from lessongrader.judge.runs import Runs
+from lessongrader.judge.selection import Wanted
+from lessongrader.judge.verdict import (
+    absent,
+    avoid,
+    blocked,
+    draw,
+    fail,
+    figure,
+    part,
+    remark,
+    require,
+)
+
+Check = Callable[..., None]
+WITH_BANDS = ("trained", "accuracy", "classifier")  # these need `calibrate`
+Several = Wanted | Sequence[Wanted]
+
+
+def _made(test: Check, wanted: Several, points: float, words: dict[str, Any]) -> Check:
+    """`words` may hold `why`, `hint` and `after`."""
+    return check(points=points, each=wanted, hidden=False, **words)(test)
+
+
+def trained(wanted: Wanted, *, points: float, **words: Any) -> Check:
+    """It exists, and on the course's data. Draws its curves."""
+
+    def test(run: Run, bands: Bands) -> None:
+        draw(charts.curves(run, "Loss", bands))
+        if run.curve("accuracy"):
+            draw(charts.curves(run, "Accuracy", bands, "accuracy"))
+        for name, label in (("accuracy", "training"), ("val_accuracy", "validation")):
+            for last in run.curve(name)[-1:]:
+                figure(f"{label} accuracy", last)
+        run.require_traced()
+        remark(f"{len(run.trained_ids):,} rows, for {run.epochs} epochs.")
+
+    test.__doc__ = f"There is a {wanted.what}."
+    return _made(test, wanted, points, words)
+
+
+def recipe(
+    wanted: Wanted,
+    *hidden: int,
+    points: float,
+    dropout: bool = False,
+    outputs: int = 0,
+    **words: Any,
+) -> Check:
+    """A dense ReLU network of these hidden widths, trained by Adam on cross-entropy."""
+
+    def test(run: Run) -> None:
+        run.require_recipe(*hidden)
+        require(run.has_dropout or not dropout, "The network has no Dropout with a rate above 0.")
+        if outputs and run.output and run.output.units != outputs:
+            fail(f"The task asks for {outputs} output unit{'s' * (outputs > 1)}.", run.output.site)
+        remark(f"{run.shape}, {run.parameters:,} parameters.")
+
+    widths, extra = "-".join(map(str, hidden)), " and Dropout" * dropout
+    test.__doc__ = f"The network has hidden layers of {widths} units, with ReLU{extra}."
+    hint = f"Use Dense layers of {widths} units with ReLU{extra}, then the output layer, and Adam."
+    return _made(test, wanted, points, {"hint": hint} | words)
+
+
+def scaled(wanted: Several, *, points: float, on_test: bool = True, **words: Any) -> Check:
+    """Without `on_test`, test rows that are prepared otherwise are left to another check."""
+
+    def test(group: list[Run]) -> None:
+        """The inputs are scaled, by a rule that is learnt from the training rows alone."""
+        avoid(group, "unscaled-input", *["test-scaled-differently"] * on_test, "scaler-fit-on-test")
+
+    why = "Weights start small, and suit inputs of about size 1."
+    return _made(test, wanted, points, {"why": why} | words)
+
+
+def validated(wanted: Several, *, points: float, **words: Any) -> Check:
+    def test(run: Run) -> None:
+        """Some training rows are held out for validation."""
+        remark(f"{len(run.require_validated().ids):,} rows.")
+
+    why = "Validation guides training, so that the test need not."
+    return _made(test, wanted, points, {"why": why} | words)
+
+
+def stops_early(
+    wanted: Several, *, points: float, restores: bool = False, own_rows: bool = True, **words: Any
+) -> Check:
+    """With `own_rows`, the validation rows must be neither training nor test rows."""
+
+    def test(group: list[Run]) -> None:
+        if own_rows:
+            avoid(group, "no-validation", "test-as-validation")
+        elif not all(run.validation for run in group):
+            blocked("Early stopping needs validation data.")
+        for run in group:
+            require(run.stops_early, "No early stopping watched a validation metric.", run.site)
+        avoid(group, *["best-weights-not-restored"] * restores)
+
+    test.__doc__ = "Training stops early" + ", and the best weights come back" * restores + "."
+    defaults = {
+        "why": "Training loss falls to the end; only validation shows when to stop.",
+        "hint": "Pass validation_split=0.2 and callbacks=[keras.callbacks.EarlyStopping("
+        "patience=10, restore_best_weights=True)] to fit().",
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def plotted(wanted: Several, *, points: float, metric: str = "", **words: Any) -> Check:
+    """A training curve with its validation curve. Those of a given `metric` each earn a share."""
+
+    def any_pair(run: Run) -> None:
+        drawn = run.plotted or absent("No curve of this training is plotted.")
+        paired = [name for name in drawn if f"val_{name}" in drawn]
+        require(paired or not run.validation, f"{drawn[0]} is plotted without its counterpart.")
+        for name in paired:
+            reporting.require_true_legend(run, name)
+        remark(f"Plotted: {', '.join(drawn)}.")
+
+    def each_curve(run: Run, case: Wanted) -> None:
+        for name in (metric, f"val_{metric}"):
+            with part():
+                if not run.curve(name):
+                    blocked(f"There is no {name} to plot.")
+                if name not in run.plotted:
+                    absent(f"The {name} of the {case.what} is not plotted.")
+                if name == metric:
+                    reporting.require_true_legend(run, metric)
+
+    test: Check = each_curve if metric else any_pair
+    test.__doc__ = "The training and validation curves are plotted."
+    defaults = {
+        "why": "The gap between the two curves shows overfitting at a glance.",
+        "hint": "Call plt.plot(history.history['loss']), and the same for 'val_loss'.",
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def tested(wanted: Wanted, *, points: float, **words: Any) -> Check:
+    """The test set is scored and its accuracy shown. From two points on, each earns half."""
+
+    def test(run: Run) -> None:
+        """The test set is scored, and its accuracy is shown."""
+        count = len(run.require_tested().ids)
+        if points >= 2 and not run.made("train-metric-reported"):
+            with part():
+                remark(f"{count:,} test rows were scored.")
+        with part():
+            run.require_reported()
+
+    defaults = {
+        "why": "Only rows that played no part in training say how the model will do in use.",
+        "hint": "Call model.evaluate() on the test rows, and print the accuracy that it returns.",
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def require_shown(
+    runs: Runs, wanted: Wanted, metric: str, split: str = "test", among: Sequence[Wanted] = ()
+) -> None:
+    """Fails unless its `metric` is shown, and under no name of the others that it is `among`."""
+    rivals = {each.what: (each.called, found) for each in among if (found := runs.find(each))}
+    rivals = {name: rival for name, rival in rivals.items() if rival[0]}
+    reporting.require_shown(runs.pick_all(wanted), split, metric, wanted.what, rivals)
+
+
+def reported(wanted: Sequence[Wanted], metric: str, *, points: float, **words: Any) -> Check:
+    """Each one's test "accuracy" or "F1" is shown; of several runs, the mean, median or all."""
+
+    def test(runs: Runs, case: Wanted) -> None:
+        run = runs.pick(case)
+        # Another threshold is a matter for the check that compares the models.
+        if not (
+            run.threshold
+            and len(reporting.cuts(run)) == 1
+            and run.context.shown.has_shares(run.site)
+        ):
+            require_shown(runs, case, metric, among=wanted)
+
+    test.__doc__ = f"The test {metric} of each is shown."
+    defaults = {
+        "why": "A comparison that is not shown convinces nobody.",
+        "hint": f"Print the test {metric} of each beside its name; of several runs, the mean.",
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def accuracy(wanted: Wanted, *, points: float, chart: str = "", **words: Any) -> Check:
+    """Against the band "test accuracy". `chart` is the title of a confusion matrix."""
+
+    def test(run: Run, bands: Bands) -> None:
+        """Test accuracy is that of a correct solution."""
+        if chart and (score := run.test or run.on_test_split) and score.is_known:
+            draw(charts.confusion(score, chart))
+        run.require_accuracy(bands["test accuracy"])
+
+    defaults = {
+        "why": "A sound workflow reaches this accuracy on any seed.",
+        "hint": "Train on all the rows, for five epochs or more.",
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def classifier(
+    wanted: Wanted, *, points: float, band: str = "test accuracy", **words: Any
+) -> Check:
+    """Any sound one, scored by the grader. "{dataset}" in `band` stands for its data set."""
+
+    def test(run: Run, bands: Bands) -> None:
+        """A sound classifier is trained."""
+        with part():
+            avoid(
+                run, "unscaled-input", "wrong-output-layer", "logits-confused", "test-in-training"
+            )
+        with part():
+            run.require_traced()
+            score = run.on_test_split or blocked("The model could not be scored.")
+            accuracy = figure("test accuracy", score.accuracy)
+            expect(accuracy, "test accuracy").at_least(bands[band.format(dataset=run.dataset)])
+
+    return _made(test, wanted, points, words)
+
+
+def saved(wanted: Wanted, *, points: float, suffix: str = ".keras", **words: Any) -> Check:
+    def test(run: Run) -> None:
+        if not run.saved_as(suffix):
+            avoid(run, "untrained-model-used")
+            absent(f"These weights were never saved to a {suffix} file.")
+
+    test.__doc__ = f"The trained model is saved as a {suffix} file."
+    defaults = {
+        "why": "A model that is not saved has to be trained again before anyone can use it.",
+        "hint": f"After training, call model.save('model{suffix}').",
+    }
+    return _made(test, wanted, points, defaults | words)
