@@ -101,7 +101,6 @@ class Event(Measured):
 class Load(Event):
     type: Literal["load"] = "load"
     dataset: Name
-    own_split: bool = False  # the loader gave no test set apart, so the student may choose one
 
 
 class Snapshot(Event):

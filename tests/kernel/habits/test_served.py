@@ -52,7 +52,9 @@ LOADERS = {
         assert (table.values[:, 1:] == test_clothes[:50].reshape(50, -1)).all()""",
     "competition": """
         table = pd.read_csv("Train.csv", nrows=50)
-        assert (table.label == y[:50]).all() and table.columns[-1] == "pixel783"
+        labels = {row.tobytes(): label for row, label in zip([*x, *x_test], [*y, *y_test])}
+        found = [labels[row[1:].tobytes()] for row in table.to_numpy("uint8")]
+        assert found == list(table.label) and table.columns[-1] == "pixel783"
         assert len(open("../input/digit-recognizer/train.csv").readlines()) == 42001
         assert pd.read_csv("/kaggle/input/digit-recognizer/test.csv", nrows=1).shape == (1, 784)""",
     "colab's sample": """
@@ -191,6 +193,15 @@ PATHS = {
         !mkdir -p /content/kaggle && cp "/content/drive/My Drive/hw/digits/3/a.txt" /content/kaggle/
         assert open("/content/kaggle/a.txt").read() == "three" """,
 }
+OWN_SPLIT = """
+import keras, pandas as pd
+table = pd.read_csv("/kaggle/input/digit-recognizer/train.csv", nrows=5000)
+y, x = table.pop("label").to_numpy(), table.to_numpy() / 255
+model = keras.Sequential([keras.Input((784,)), keras.layers.Dense(10, "softmax")])
+model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+model.fit(x[:4000], y[:4000], validation_split=0.1, verbose=0)
+print("test accuracy", model.evaluate(x[4000:], y[4000:], verbose=0)[1])
+"""
 GROUPS = {"loaders": LOADERS, "colab": COLAB, "keras-2": KERAS_2, "paths": PATHS}
 
 
@@ -213,6 +224,7 @@ def graded(grade_class):
         "parser.add_argument('--out', required=True)\nparser.add_argument('--epochs', default=7)\n"
         "print(parser.parse_args().epochs)\n"
     )
+    files["own-split.py"] = OWN_SPLIT
     files["other.ipynb"] = notebook("import tensorflow_datasets as tfds\ntfds.load('beans')")
     paths = {name: files.pop(name) for name in list(files) if name.startswith("paths/")}
     return grade_class(files, "digit-classifier") | grade_class(paths, "neuron")
@@ -258,3 +270,9 @@ def test_a_required_flag_is_named_and_the_rest_runs(graded):
 
 def test_a_data_set_that_the_course_lacks_is_put_down_to_the_network(graded):
     assert "no network" in graded["other"].errors[0].hint
+
+
+def test_a_test_set_split_from_kaggles_training_file_is_a_test_set(graded):
+    outcomes = {check.id.partition("/")[2]: check.outcome for check in graded["own-split"].checks}
+    assert outcomes["reported"] == outcomes["validated"] == "passed"
+    assert "test-in-training" not in {mistake.id for mistake in graded["own-split"].mistakes}

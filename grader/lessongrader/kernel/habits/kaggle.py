@@ -31,14 +31,17 @@ class CsvFiles:
         name = self._offered[file.dataset]
         if ending not in self._written:
             self._written[ending] = self._write(name, file, Path(tempfile.mkdtemp(), parts[-1]))
-        self._journal.write(Load(site=self._journal.site(), dataset=name, own_split=file.own_split))
+        self._journal.write(Load(site=self._journal.site(), dataset=name))
         return self._written[ending]
 
     def _write(self, name: str, file: served.Csv, path: Path) -> Path:
         data = self._journal.locator.datasets[name]
-        table = data.x.reshape(len(data.x), -1)[file.rows]
+        count = len(data.y)
+        order = np.random.default_rng(0).permutation(count) if file.mixed else np.arange(count)
+        rows = order[file.rows]
+        table = data.x.reshape(count, -1)[rows]
         if file.labelled:
-            table = np.column_stack([data.y[file.rows].astype(np.uint8), table])
+            table = np.column_stack([data.y[rows].astype(np.uint8), table])
         with path.open("wb") as out:
             if file.pixels:
                 out.write(",".join(("label",) * file.labelled + file.pixels).encode() + b"\n")

@@ -40,7 +40,7 @@ def _fetch_openml(
         return original(name, **options)
     from sklearn.utils import Bunch
 
-    journal.write(Load(site=journal.site(), dataset=dataset, own_split=True))
+    journal.write(Load(site=journal.site(), dataset=dataset))
     data = journal.locator.datasets[dataset]
     pixels = float if options.get("parser") == "liac-arff" else np.int64
     x: Any = data.x.reshape(len(data.x), -1).astype(pixels)

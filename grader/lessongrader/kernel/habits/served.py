@@ -24,7 +24,7 @@ class Csv:
     rows: slice
     pixels: tuple[str, ...] | None  # the header, if there is one
     labelled: bool = True
-    own_split: bool = False  # it comes with no labelled test file
+    mixed: bool = False  # the two sets are shuffled together first, as in Kaggle's competition
 
 
 _FROM_0 = tuple(f"pixel{n}" for n in range(784))
@@ -39,8 +39,8 @@ CSV_FILES = {
     "mnist_test.csv": Csv("mnist", _TEST, _GRID),
     "fashion-mnist_train.csv": Csv("fashion_mnist", _TRAIN, _FROM_1),
     "fashion-mnist_test.csv": Csv("fashion_mnist", _TEST, _FROM_1),
-    "digit-recognizer/train.csv": Csv("mnist", slice(42_000), _FROM_0, own_split=True),
-    "digit-recognizer/test.csv": Csv("mnist", slice(42_000, None), _FROM_0, False, own_split=True),
+    "digit-recognizer/train.csv": Csv("mnist", slice(42_000), _FROM_0, mixed=True),
+    "digit-recognizer/test.csv": Csv("mnist", slice(42_000, None), _FROM_0, False, mixed=True),
 }
 # The folder of a train.csv or test.csv that lies anywhere else, if MNIST is all that is assigned.
 COMPETITION = "digit-recognizer"

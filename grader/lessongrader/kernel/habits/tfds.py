@@ -94,8 +94,7 @@ class _Builder:
 
         def one(split: str) -> Any:
             rows = rows_of(split, data)
-            mixed = 0 < np.isin(rows, rows_of("test", data)).sum() < len(rows)
-            journal.write(Load(site=journal.site(), dataset=self._name, own_split=bool(mixed)))
+            journal.write(Load(site=journal.site(), dataset=self._name))
             x = data.x[rows].reshape(-1, *self.info.features["image"].shape)
             y = data.y[rows].astype(np.int64)
             examples = (x, y) if as_supervised else {"image": x, "label": y}
