@@ -14,7 +14,7 @@ _MOST_INPUTS = 20
 
 
 def install(kernel: Any, journal: Journal) -> None:
-    inputs, pid = count(), os.getpid()
+    inputs = count()
     namespace, kill, shut_down = kernel.shell.user_ns, os.kill, kernel.do_shutdown
 
     def answer(prompt: object = "", **_: object) -> str:
@@ -36,12 +36,12 @@ def install(kernel: Any, journal: Journal) -> None:
 
     def skips_restart() -> bool:
         """Colab notebooks restart after installing. The grader's own calls still go through."""
-        if by_student := sys._getframe(2).f_globals is namespace and os.getpid() == pid:
+        if by_student := sys._getframe(2).f_globals is namespace:
             journal.write(Skipped(site=journal.site(), what="restart"))
         return by_student
 
     def kill_another(process: int, signal: int, /) -> None:
-        if not (process == pid and signal in (9, 15) and skips_restart()):
+        if not (process == os.getpid() and signal in (9, 15) and skips_restart()):
             kill(process, signal)
 
     kernel.raw_input = kernel.getpass = answer
