@@ -1,6 +1,7 @@
 """Follows docs/authoring.md to the letter, with a wheel, away from the checkout."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from lessongrader.pipeline import folder
 
 ROOT = Path(__file__).parents[2]
 GUIDE = (ROOT / "docs" / "authoring.md").read_text()
+REFERENCE = (ROOT / "docs" / "checks.md").read_text()
+DOCS = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
 
 
 def steps():
@@ -39,10 +42,19 @@ def test_the_reference_names_the_whole_api():
     missing = [
         name
         for name in checks.__all__
-        if f"`{name}" not in GUIDE.replace("`@", "`").replace("`with ", "`")
+        if f"`{name}" not in REFERENCE.replace("`@", "`").replace("`with ", "`")
     ]
     assert not missing
-    assert not [name for name in KINDS if f"`{name}`" not in GUIDE]
+    assert not [name for name in KINDS if f"`{name}`" not in DOCS]
+
+
+def test_the_bundled_checks_use_only_documented_attributes():
+    used = {
+        name
+        for path in (ROOT / "exercises").glob("*/*/checks.py")
+        for name in re.findall(r"\b(?:runs?|shown|standard|score|claim)\.(\w+)", path.read_text())
+    }
+    assert {name for name in used if not re.search(rf"[`.]{name}\b", REFERENCE)} == set()
 
 
 def installed_from_a_wheel(where):

@@ -224,7 +224,9 @@ def require_shown(
     for finding in labels.of_scoring(runs[0], scores[0], split) if scores[0] else ():
         charge_found(finding)
     patterns = {each: pattern for each, (pattern, _) in (rivals or {}).items()}
-    for claim in (c for c in substitutes if c.about(patterns) in (name, None)):
+    for claim in (
+        c for c in substitutes if report.meanings(c) or c.about(patterns) in (name, None)
+    ):
         _charge_substitute(report, claim, wanted)
     avoid(runs, "train-metric-reported")
     summary = "mean " * (len(runs) > 1)

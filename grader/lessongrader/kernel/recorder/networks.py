@@ -73,6 +73,8 @@ class Networks:
         states = [end, *facts.get("states", ())]
         self._own.update(states, [] if facts.get("starts_foreign") else [facts.get("start", end)])
         self._known.add(number)
+        if (facts.get("epochs") or 0) > 1:  # a whole training, not one round of a loop
+            self._exports[number] = 0
         record = Training(
             model=number,
             architecture=self._describe(model, train, rows, self.framework.trainable(model)),
