@@ -28,6 +28,7 @@ COURSE = Course()
 TRAINING = [each for each in COURSE.exercises.values() if each.settings.datasets]
 FOLDER = Path(__file__).with_name("recorded")
 _LARGE = 1000  # values
+_FRESH_ROWS = 4000
 _STEP = 2.0**-17  # large outputs are rounded to this, a third of their size once compressed
 
 
@@ -71,7 +72,9 @@ def _save(exercise, runs):
             return found | {"png": ""}
         if set(found) != {"dtype", "shape", "data"} or (array := decode(found)).size < _LARGE:
             return found
-        if array.dtype == np.float32:
+        if array.shape == (_FRESH_ROWS, 1):  # no figure of these is printed, so less will do
+            array = (np.floor(array * 256) + (array % 1 > 0) / np.float32(2)).astype("f") / 256
+        elif array.dtype == np.float32:
             array = np.round(array / _STEP) * np.float32(_STEP)
         arrays[name := xxhash.xxh3_64_hexdigest(array.tobytes() + str(array.shape).encode())] = (
             array

@@ -273,7 +273,7 @@ def _require_own_name(
     about = [claim.about(patterns) for claim in telling]
     if name not in patterns or name in about or None in about:
         return
-    for claim in (c for c in report.claims if c.about(patterns) == name):
+    for claim in (c for c in report.claims if c.about(patterns) == name and not c.is_typed):
         for rival, (_, runs) in rivals.items():
             theirs = _Report(runs, report.split, report.metric)
             if rival != name and any(theirs.tells(claim, q) for q in theirs.right):

@@ -4,6 +4,7 @@ import re
 import sys
 import time
 import timeit
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -34,7 +35,9 @@ def _watch_printing(journal: Journal) -> None:
         is_figure = not journal.busy and isinstance(text, str) and _FRACTION.search(text[:2000])
         if is_figure and next(room, None) is not None:
             with journal.observing(matters=False):
-                is_literal = text in sys._getframe(1).f_code.co_consts
+                codes = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+                own = (code for code in codes if journal.is_students(code.co_filename))
+                is_literal = any(text in code.co_consts for code in own)
                 journal.write(Printed(site=journal.site(), text=text[:200], is_literal=is_literal))
         return write(text)
 
