@@ -105,10 +105,10 @@ plt.show()
 # %% [markdown]
 # ## Answer
 #
-# Depth does not win: this is a statistical tie. The gaps between the means are of the same order as
-# the spread over seeds and the sampling error of this small test set, so another split could
-# reorder them. The deepest network is often the least stable, because six narrow layers are harder
-# to optimise and depend more on their starting weights.
+# Depth does not win. One architecture may lead on every seed, but all seeds share the same few test
+# rows, so their spread understates the uncertainty. The gaps between the means are smaller than two
+# standard errors of an accuracy on those rows, and another split could reorder them. Six narrow
+# layers are also harder to optimise, so they can depend more on their starting weights.
 #
 # That was predictable. Depth pays when the data has a hierarchy to learn, as in images, where
 # pixels make edges, edges make shapes and shapes make objects. Five tabular features such as

@@ -88,3 +88,11 @@ def test_a_missing_package_does_not_excuse_a_mistake_beside_it(graded):
     result = graded["mistake-and-chart-package"]
     assert (result.undecided_points, result.attention) == (0, ())
     assert result.first_fix.title == "Inputs not scaled"
+
+
+def test_the_chart_of_times_agrees_with_the_students_table(graded):
+    result = graded["harmless-typo"]
+    printed = "".join(output.text for output in result.cells[0].outputs)
+    (chart,) = (each for each in result.exercises[0].charts if each.unit == "s")
+    assert list(chart.values) == ["network", "booster"]
+    assert all(f"{seconds:.3f}" in printed for seconds in chart.values.values())

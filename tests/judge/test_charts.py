@@ -36,3 +36,10 @@ def test_each_category_shows_its_mean():
 def test_each_size_is_named():
     html = drawn(charts.against_size("Sizes", "accuracy", {"big": (900, 0.9), "wee": (9, 0.5)}))
     assert html.index(">wee<") < html.index(">big<")
+
+
+def test_a_chart_from_part_of_the_test_split_says_so():
+    data = SimpleNamespace(y=range(70_000), test_start=60_000)
+    sample, whole = (SimpleNamespace(data=data, ids=range(rows)) for rows in (2000, 10_000))
+    assert "2,000 of the 10,000" in charts.sample_note(sample)
+    assert not charts.sample_note(whole)

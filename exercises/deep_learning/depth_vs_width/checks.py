@@ -106,6 +106,11 @@ def test_accuracy(group: list[Run], case: Wanted, runs: Runs, bands: Bands) -> N
     if tests[name := case.what.removeprefix("network with ")]:
         figure(f"{name}: mean test accuracy", mean(tests[name]))
         draw(charts.by_category("Test accuracy by architecture and seed", "test accuracy", tests))
+    if all(tests.values()):
+        means = [mean(each) for each in tests.values()]
+        figure("largest gap between the means", max(means) - min(means))
+        apart = max(map(min, tests.values())) - min(map(max, tests.values()))
+        figure("gap between the seeds' ranges (0: they overlap)", max(apart, 0))
     fresh = mean(run.fresh.accuracy for run in group)
     expect(fresh, f"the mean accuracy on new customers with {name}").at_least(bands[name])
 

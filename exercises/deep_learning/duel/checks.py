@@ -103,6 +103,8 @@ def test_f1(run: Run, case: Wanted, runs: Runs, bands: Bands) -> None:
     why="Training time is a cost, and perf_counter is the clock made for measuring it.",
     hint="Read time.perf_counter() just before and just after each fit(), and subtract.",
 )
-def test_timed(run: Run) -> None:
+def test_timed(run: Run, runs: Runs) -> None:
     """Both trainings are timed."""
+    if times := {e.what: r.seconds_taken for e in BOTH for r in runs.find(e) if r.seconds_taken}:
+        draw(Bars(title="Training time, by your own clock", values=times, unit="s"))
     run.require_timed()

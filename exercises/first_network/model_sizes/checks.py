@@ -2,10 +2,8 @@
 
 from lessongrader.checks import (
     Bands,
-    Plot,
     Run,
     Runs,
-    Series,
     Shown,
     Wanted,
     absent,
@@ -13,6 +11,7 @@ from lessongrader.checks import (
     avoid,
     blocked,
     charge,
+    charts,
     check,
     draw,
     expect,
@@ -73,10 +72,13 @@ def test_accuracy(run: Run, case: Wanted, runs: Runs, bands: Bands) -> None:
     """Each reaches the validation accuracy of a correct solution."""
     held, name = run.held_out or blocked("This needs validation data."), case.what.split()[0]
     accuracy = figure(f"{name}: validation accuracy", held.accuracy)
-    found = [r for size in SIZES for r in runs.find(size) if r.held_out and r.held_out.is_known]
-    x, y = [r.parameters for r in found], [r.held_out.accuracy for r in found]
-    axes = {"x_label": "parameters", "y_label": "validation accuracy", "x_log": True}
-    draw(Plot(title="Accuracy against size", series=[Series(label="yours", x=x, y=y)], **axes))
+    found = {
+        size.what.split()[0]: (other.parameters, other.held_out.accuracy)
+        for size in SIZES
+        for other in runs.find(size)
+        if other.held_out and other.held_out.is_known
+    }
+    draw(charts.against_size("Accuracy against size", "validation accuracy", found))
     if "linear" in run.hidden_activations:
         blocked(f"{name} cannot reach this without an activation.")
     expect(accuracy, f"the validation accuracy of {name}").at_least(bands[name])

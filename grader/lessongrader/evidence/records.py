@@ -241,6 +241,7 @@ class Interval(Event):
     type: Literal["interval"] = "interval"
     start: Count
     end: Count
+    seconds: float | None = None
 
 
 class Lookup(Value):

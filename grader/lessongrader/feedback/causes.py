@@ -18,6 +18,9 @@ _QUOTED_ERROR = re.compile(r"\braised (\w+): (.*)", re.DOTALL)  # of a function 
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 # A course's checks may report an absence through `fail`, `require` or `expect`.
 _NOT_FOUND = re.compile(r"Found no|There is no|\b(never|printed|plotted|shown|saved)\b")
+_NOT_DEFINED = re.compile(r"There is no (?:function|class|variable) (\w+)")
+# These are also charged when the right figure is not shown and another one is.
+_STAND_INS = ("train-metric-reported", "misreported-figure")
 _COMMON_CALLS = {"print", "fit", "range", "len"}
 
 
@@ -97,12 +100,15 @@ class _Tracer:
             failure = _likeliest(on_its_line)
             if failure and not failure.environment and failure.problem.kind == "exception":
                 return Root(verdict, stop, None, raised=True)
-        candidates = [*on_its_line, *self._quoted(stop), *self._upstream(stop)]
+        candidates = [*on_its_line, *self._quoted(stop), *self._upstream(stop, verdict)]
         if verdict.exercise.probes and verdict.exercise.name not in self._probed:
             candidates.append(self._failures.ended)
+        supplying = (self._failures.lost[each] for each in self._would_supply(stop, verdict))
         if self._is_absence(stop):
-            candidates += [self._failures.lost[each] for each in self._would_supply(stop, verdict)]
-        else:
+            candidates += supplying
+        elif stop.finding and stop.finding.id in _STAND_INS:
+            candidates += filter(_is_environment, supplying)
+        if stop not in self._missing:
             candidates += self._rival_networks(stop, verdict)
         return Root(verdict, stop, _likeliest(candidates))
 
@@ -120,24 +126,25 @@ class _Tracer:
         if not environment.is_plain_slip(error) and (why := environment.lack(error, "", set())):
             yield frozenset({Failure(Problem(kind="exception", message=str(stop)), 0, why)})
 
-    def _upstream(self, stop: Stop) -> Iterator[Causes]:
+    def _upstream(self, stop: Stop, verdict: Verdict) -> Iterator[Causes]:
         """What was judged ran on names that a failed step should have set."""
-        statement = self._failures.at(stop.site)
-        if statement and statement in self._failures.affected:
-            yield self._failures.affected[statement]
+        for statement in map(self._failures.at, (stop.site, _subject(stop, verdict))):
+            if statement and statement in self._failures.affected:
+                yield self._failures.affected[statement]
 
     def _would_supply(self, stop: Stop, verdict: Verdict) -> list[Statement]:
         """The lost statements that might have made what a check did not find."""
         lost = list(self._failures.lost)
+        if undefined := _NOT_DEFINED.search(str(stop)):
+            return [each for each in lost if each.assigns & {undefined[1], "*"}]
         if wanted := self._missing.get(stop):
-            if defining := [each for each in lost if each.assigns & {wanted, "*"}]:
-                return defining
-            if "function" in str(stop) and wanted.isidentifier():
-                return []
-            return _trainings(lost, _is_network(wanted))
-        subject = self._failures.at(stop.site)
+            defining = [each for each in lost if wanted in each.assigns and each.is_definition]
+            return defining + _trainings(lost, wanted)
+        subject = self._failures.at(_subject(stop, verdict))
         if subject is None or subject.is_definition:
-            if re.match(r"Found no\b", str(stop)) and (fits := _trainings(lost, False)):
+            if re.match(r"Found no\b", str(stop)) and (
+                fits := _trainings(lost, str(stop).partition(".")[0])
+            ):
                 return fits
             related = [each for each in lost if each.reads & self._own_names]
         else:
@@ -164,14 +171,20 @@ class _Tracer:
     def _rival_networks(self, stop: Stop, verdict: Verdict) -> Iterator[Causes]:
         """A network that could not be trained may have been the answer, not the one judged."""
         lost = self._failures.lost
-        subject = self._failures.at(stop.site)
+        subject = self._failures.at(_subject(stop, verdict))
         if not subject or subject.is_definition or any(map(_is_network, self._missing.values())):
             return
-        is_about_layers = not stop.finding and all(m.ok for m in verdict.tally.measurements)
+        is_about_layers = not (stop.finding or self._is_absence(stop))
+        is_about_layers &= all(each.ok for each in verdict.tally.measurements)
         for statement in (each for each in lost if each.trains and each.uses_network):
             is_later = (statement.step, statement.line) > (subject.step, subject.line)
             if _is_environment(lost[statement]) or (is_later and is_about_layers):
                 yield lost[statement]
+
+
+def _subject(stop: Stop, verdict: Verdict) -> Site | None:
+    """Where the model was trained: a mistake may point elsewhere, at the line to change."""
+    return verdict.tally.run.site if verdict.tally.run else stop.site
 
 
 def _is_network(wanted: str) -> bool:
@@ -188,9 +201,12 @@ def _is_at(error: Raised, site: Site | None) -> bool:
     return stack[-len(below) :] == below
 
 
-def _trainings(lost: Iterable[Statement], network: bool) -> list[Statement]:
+def _trainings(lost: Iterable[Statement], wanted: str) -> list[Statement]:
+    """Those that may have trained what a task describes as `wanted`."""
     fits = [each for each in lost if each.trains]
-    return [each for each in fits if each.uses_network == network] or ([] if network else fits)
+    if _is_network(wanted):
+        return [each for each in fits if each.uses_network]
+    return [each for each in fits if "boost" not in wanted.lower() or not each.uses_network]
 
 
 def _may_show(statement: Statement, missing: str) -> bool:

@@ -82,7 +82,7 @@ def confusion(score: Score, title: str) -> Confusion:
     assert data
     images = data.x[score.ids] if data.is_images else None
     chart = confusion_of(title, data.spec.classes, truth, score.probabilities, images)
-    return chart.model_copy(update={"note": _sample(score)})
+    return chart.model_copy(update={"note": sample_note(score)})
 
 
 def confusion_of(
@@ -120,11 +120,11 @@ def confidence(score: Score, title: str) -> Histogram:
         x_label="top probability",
         edges=edges.tolist(),
         counts=counts,
-        note=_sample(score),
+        note=sample_note(score),
     )
 
 
-def _sample(score: Score) -> str:
+def sample_note(score: Score) -> str:
     """Says so if a score rests on a part of the given test split."""
     data, rows = score.data, len(score.ids)
     whole = len(data.y) - data.test_start if data and data.test_start is not None else 0

@@ -265,6 +265,11 @@ class Run:
         """Whether `time.perf_counter` was read before and after, with no other training between."""
         return timing.is_timed(self)
 
+    @property
+    def seconds_taken(self) -> float | None:
+        """The shortest time that the student measured around the training, if there is one."""
+        return timing.seconds_taken(self)
+
     # The rows
 
     @property

@@ -229,8 +229,11 @@ def classifier(
         with part():
             run.require_traced()
             score = run.on_test_split or blocked("The model could not be scored.")
-            accuracy = figure("test accuracy", score.accuracy)
-            expect(accuracy, "test accuracy").at_least(bands[band.format(dataset=run.dataset)])
+            sample = f", on a sample of {len(score.ids):,}" * bool(charts.sample_note(score))
+            accuracy = figure(f"test accuracy{sample}", score.accuracy)
+            expect(accuracy, f"test accuracy{sample.lstrip(',')}").at_least(
+                bands[band.format(dataset=run.dataset)]
+            )
 
     return _made(test, wanted, points, words)
 

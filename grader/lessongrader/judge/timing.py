@@ -36,6 +36,12 @@ def is_timed(run: Run) -> bool:
     return any(a in before and b in after for a, b in taken) or bool(before and after and unseen)
 
 
+def seconds_taken(run: Run) -> float | None:
+    began, ended = _span(run)
+    around = (t for t in run.context.evidence.of(Interval) if t.start < began and t.end >= ended)
+    return min((t.seconds for t in around if t.seconds and 0 < t.seconds < math.inf), default=None)
+
+
 def require_timed(run: Run) -> None:
     if is_timed(run):
         return

@@ -101,9 +101,10 @@ class _Reading(float):
     journal: Journal
 
     def __sub__(self, other: float) -> float:
+        seconds = super().__sub__(other)
         if isinstance(other, _Reading):
-            self.journal.write(Interval(start=other.number, end=self.number))
-        return super().__sub__(other)
+            self.journal.write(Interval(start=other.number, end=self.number, seconds=seconds))
+        return seconds
 
     def __reduce__(self) -> tuple[Any, ...]:
         return float, (float(self),)
