@@ -58,7 +58,7 @@ def probe_unseen(lab):
     return attempt(lab, SECRET_INPUTS[0])
 """
 _COURSE = {
-    "exercises/course.toml": 'packages = ["tqdm>=4"]\n[lessons]\nwarm-up = ["halve"]\n',
+    "exercises/course.toml": 'packages = ["tomlkit>=0.13"]\n[lessons]\nwarm-up = ["halve"]\n',
     "exercises/warm_up/lesson.md": "# Warming up\n",
     "exercises/warm_up/halve/task.md": "# Halving\n\n**Question (1 point).** Why?\n",
     "exercises/warm_up/halve/exercise.toml": 'rubric = ["Says why."]\n'

@@ -2,8 +2,9 @@
 
 import platform
 import sysconfig
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 _LIBRARIES = ("lessongrader", "tensorflow", "keras", "numpy", "pandas", "scikit-learn", "lightgbm")
@@ -11,7 +12,12 @@ _LIBRARIES = ("lessongrader", "tensorflow", "keras", "numpy", "pandas", "scikit-
 
 @cache
 def libraries() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    """Those that are installed: a student has only what the assignment needs."""
+    found = {"python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
 
 
 def installed() -> list[str]:

@@ -82,12 +82,6 @@ def test_classroom_50_gets_an_image_exercise_in_a_folder_that_its_runner_accepts
     assert b"exit status 7" in done.stderr
 
 
-def test_a_courses_further_packages_are_required_by_its_bundle(packed):
-    files = searchable(packed.student)
-    (metadata,) = (text for name, text in files.items() if name.endswith("METADATA"))
-    assert b"Requires-Dist: tqdm>=4\n" in metadata
-
-
 def test_packing_again_replaces_the_wheel_by_one_of_another_version(packed, tmp_path):
     course, names = Course(packed.course), []
     for least in ("1", "1", "2"):

@@ -1,17 +1,29 @@
 """What a student finds in a bundle earns nothing, and the bundle marks as the course does."""
 
+import ast
+import builtins
+import inspect
+import math
 import shutil
+from contextlib import suppress
+from pathlib import Path
 from textwrap import dedent
 from types import SimpleNamespace
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
+from scipy import special
 
+import lessongrader.checks
 from lessongrader.authoring.verify import verify
 from lessongrader.course.bundle import Bundle
+from lessongrader.course.cases import Cases, load_probes
 from lessongrader.course.catalog import Course
 from lessongrader.delivery import packing
 from lessongrader.errors import UsageError
+from lessongrader.judge.differences import Tolerance
+from lessongrader.kernel.probing import plain
 from lessongrader.pipeline.grading import Grader, Options
 
 HERE = "exercises/week/curves"
@@ -202,8 +214,51 @@ def test_nothing_pasted_from_the_foundations_bundle_earns_a_point(foundations, g
     # Functions that only hand their input back, as a table might for what it does not hold.
     names = ("sigmoid", "tanh", "elu", "softmax", "dropout", "clip_by_norm", "update")
     files["echo.py"] = " = ".join([*names, "lambda first, *_: first"])
+    # The package is in the bundle too.
+    files["imported.py"] = "from lessongrader.checks import softmax"
+    files["copied.py"] = Path(inspect.getfile(lessongrader.checks.softmax)).read_text()
     results = grade_class(files, "foundations", jobs=1)
+    assert "the grader's" in str(results["copied"].checks)
     assert {name: each.score for name, each in results.items()} == dict.fromkeys(results, 0)
+
+
+def arithmetic_functions(files):
+    """Each function in these files that needs nothing but NumPy, SciPy and `math`, as if pasted."""
+    harmless = ("abs", "bool", "float", "int", "len", "list", "max", "min", "range", "sum", "zip")
+    scope = {"np": np, "math": math, "special": special}
+    scope["__builtins__"] = {name: getattr(builtins, name) for name in (*harmless, "__import__")}
+    for file in files:
+        for node in ast.parse(file.read_bytes()).body:
+            if isinstance(node, ast.FunctionDef) and "import" not in ast.unparse(node):
+                node.decorator_list = []
+                with suppress(NameError):
+                    exec(f"from __future__ import annotations\n{ast.unparse(node)}", scope)
+                    yield f"{file.name}: {node.name}", scope.pop(node.name)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_no_function_of_the_package_or_of_an_exercise_that_trains_is_an_answer():
+    course, answers = Course(), []
+    for exercise in (each for each in course.exercises.values() if not each.settings.datasets):
+        solved = dict(arithmetic_functions([exercise.reference]))
+        for probe in load_probes(exercise.probes).values():
+            if isinstance(probe, Cases) and probe.function != "dropout":  # mostly the identity
+                right = solved.get(f"{exercise.reference.name}: {probe.function}")
+                with suppress(NameError, TypeError):  # it leans on the rest of its file
+                    answers.append((probe, [plain(right(*a.values())) for a in probe.inputs()]))
+
+    def solved_by(files):
+        for name, function in arithmetic_functions(files):
+            for probe, values in answers:
+                with suppress(Exception), np.errstate(all="ignore"):
+                    made = (plain(function(*given.values())) for given in probe.inputs())
+                    if not any(map(Tolerance().difference, made, values)):
+                        yield name
+
+    assert "checks.py: softmax" in solved_by([course.exercises["activations"].checks])
+    trained = [each.folder for each in course.exercises.values() if each.settings.datasets]
+    folders = [Path(lessongrader.__file__).parent, *trained]
+    assert list(solved_by(file for top in folders for file in top.rglob("*.py"))) == []
 
 
 @pytest.mark.slow

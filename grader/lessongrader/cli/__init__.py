@@ -69,3 +69,10 @@ def main() -> None:
 
         print(f"lessongrader: {one_line(str(error))}", file=sys.stderr)
         sys.exit(getattr(error, "exit_code", LessongraderError.exit_code))
+    except ModuleNotFoundError as error:
+        print(
+            f"lessongrader: this command needs {error.name}, which is not installed. A students' "
+            "bundle brings only what its assignment needs; the project itself brings the rest.",
+            file=sys.stderr,
+        )
+        sys.exit(UsageError.exit_code)

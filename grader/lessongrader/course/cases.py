@@ -1,6 +1,7 @@
 """Generated inputs for a student's function, which the kernel and the judge each make alike."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,9 @@ Generate = Callable[[np.random.Generator], Iterable[Arguments]]
 
 # `pack` ends a bundle's probes.py with this line.
 PRACTICE = "PRACTICE_INPUTS = True"
+
+# True while a probe calls the student's code.
+TRYING = ContextVar("trying", default=False)
 
 
 class Missing(Exception):

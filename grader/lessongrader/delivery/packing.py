@@ -11,7 +11,7 @@ from lessongrader.course.bundle import FILE, Bundle
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.given_files import read_tree
 from lessongrader.course.starter import starter_notebook
-from lessongrader.delivery import gradescope, scripts, secrecy, wheel
+from lessongrader.delivery import gradescope, requirements, scripts, secrecy, wheel
 from lessongrader.delivery.pruning import Files
 from lessongrader.delivery.trial_course import relative
 from lessongrader.errors import UsageError
@@ -43,7 +43,11 @@ def pack(course: Course, bundle: Bundle, out: Path) -> Packed:
 
     hidden = points.keys() - students.shipped
     lacking = bundle.model_copy(update={"hidden_points": sum(points[at] for at in hidden)})
-    files = _installable(course, lacking, students.files) | assignment.files(course.datasets)
+    python = (
+        text.decode(errors="replace") for f, text in students.files.items() if f.suffix == ".py"
+    )
+    needed = requirements.for_students(assignment, python, course.packages)
+    files = _installable(lacking, students.files, needed) | assignment.files(course.datasets)
     files["action.yml"] = scripts.render("action.yml")
     starter = starter_notebook(assignment.exercises, name=assignment.name)
     files[f"{assignment.file_stem}.ipynb"] = starter.encode()
@@ -55,7 +59,7 @@ def pack(course: Course, bundle: Bundle, out: Path) -> Packed:
     private = _data(course, assignment, sorted(used), private=True) | _references(
         course, assignment
     )
-    everything = _installable(course, bundle, sources | private)
+    everything = _installable(bundle, sources | private, requirements.for_grading(course.packages))
     blanks = {
         "runtime": gradescope.RUNTIME,
         "seconds": int(bundle.gradescope_seconds) - _LAST_SECONDS,
@@ -76,9 +80,9 @@ def place(folder: Path, files: dict[str, bytes]) -> None:
             older.unlink()
 
 
-def _installable(course: Course, bundle: Bundle, files: Files) -> dict[str, bytes]:
+def _installable(bundle: Bundle, files: Files, needed: list[str]) -> dict[str, bytes]:
     settings = {PurePosixPath(FILE): bundle.model_dump_json(indent=1).encode()}
-    name, content = wheel.build(bundle.assignment, {**files, **settings}, course.packages)
+    name, content = wheel.build(bundle.assignment, {**files, **settings}, needed)
     return {name: content, "install.sh": scripts.render("install.sh")}
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -61,33 +61,9 @@ def for_students(
         for exercise in assignment.exercises
         if trial_course.relative(course, exercise.folder / "probes.py") in open_code
     ]
-    with trial_course.written(whole(substitution.watched(open_code))) as watched:
-        exact = trial_course.run_references(watched, probed, bundle)
-        runs = exact, {name: _nudged(evidence) for name, evidence in exact.items()}
-        traces, due = [], []
-        for evidence in runs:
-            traces.append(Trace(_inputs(probed)))
-            with traces[-1].active():
-                due.append(trial_course.verdicts(watched, evidence))
-        practice = _inputs([watched.exercises[name] for name in exact])
-    for short in (each for each in due[0].values() if each.outcome is not Outcome.PASSED):
-        raise UsageError(
-            f"The reference of {short.exercise.name} must pass {short.name}, so that `pack` can "
-            f"tell what that check expects: {short.message}"
-        )
-
-    returned = [part for e in exact.values() for p in e.of(Probe) for part in _subtrees(p.value)]
-    labels = substitution.by_source(open_code, _answer_names(probed, code, open_code))
-    labels |= substitution.by_behaviour(traces[0], traces[1], practice, returned)
-    emptied, tables = (
-        substitution.replaced(open_code, labels, traces[0]),
-        substitution.tables(labels, traces[0]),
-    )
-
-    with trial_course.written(whole(pruning.needed(emptied, shipped)) | tables) as trial:
-        for evidence, verdicts in zip(runs, due, strict=True):
-            found = trial_course.verdicts(trial, evidence)
-            shipped -= {at for at in verdicts if found[at].outcome != verdicts[at].outcome}
+    names = _answer_names(probed, code, open_code)
+    emptied, tables, failing = _substituted(open_code, whole, probed, names, bundle)
+    shipped -= failing
     _require_one_each(course, assignment, shipped, "is hidden, or needs a formula")
 
     files = whole(pruning.needed(emptied, shipped)) | tables
@@ -98,6 +74,46 @@ def for_students(
                 "function, and an open check cannot use a hidden one."
             )
     return StudentsCourse(files, checks, shipped)
+
+
+def _substituted(
+    code: Files,
+    whole: Callable[[Files], dict[PurePosixPath, bytes]],
+    probed: list[Exercise],
+    answer_names: Collection[str],
+    bundle: Bundle,
+) -> tuple[Files, dict[PurePosixPath, bytes], set[CheckId]]:
+    """The code with its formulas emptied; their values; and the checks that then judge otherwise.
+
+    The references are judged as they ran, and again with their results nudged.
+    """
+    traces = Trace(_inputs(probed)), Trace(_inputs(probed))
+    due = []
+    with trial_course.written(whole(substitution.watched(code))) as watched:
+        exact = trial_course.run_references(watched, probed, bundle)
+        runs = exact, {name: _nudged(evidence) for name, evidence in exact.items()}
+        for trace, evidence in zip(traces, runs, strict=True):
+            with trace.active():
+                due.append(trial_course.verdicts(watched, evidence))
+        practice = _inputs([watched.exercises[name] for name in exact])
+    for short in (each for each in due[0].values() if each.outcome is not Outcome.PASSED):
+        raise UsageError(
+            f"The reference of {short.exercise.name} must pass {short.name}, so that `pack` can "
+            f"tell what that check expects: {short.message}"
+        )
+
+    returned = [part for e in exact.values() for p in e.of(Probe) for part in _subtrees(p.value)]
+    labels = substitution.by_source(code, answer_names)
+    labels |= substitution.by_behaviour(*traces, practice, returned)
+    emptied = substitution.replaced(code, labels, traces[0])
+    tables = substitution.tables(labels, traces[0])
+
+    failing = set()
+    with trial_course.written(whole(emptied) | tables) as trial:
+        for evidence, verdicts in zip(runs, due, strict=True):
+            found = trial_course.verdicts(trial, evidence)
+            failing |= {at for at in verdicts if found[at].outcome != verdicts[at].outcome}
+    return emptied, tables, failing
 
 
 def _require_one_each(
@@ -155,7 +171,7 @@ def _answer_names(exercises: list[Exercise], code: Files, open_code: Files) -> s
     names: set[str] = set()
     for exercise in exercises:
         module = ast.Module([], [])
-        with suppress(SyntaxError):  # a notebook's magics
+        with suppress(OSError, SyntaxError):  # running it will say what is wrong
             module = ast.parse(exercise.reference.read_bytes())
         defined = {n.name for n in module.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
         asked = pruning.strings(ast.parse(exercise.probes))

@@ -9,7 +9,7 @@ from importlib.metadata import distribution
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from lessongrader import bundled, versions
+from lessongrader import bundled
 
 _PACKAGE = Path(__file__).parents[1]
 _NAME = "lessongrader"
@@ -39,13 +39,12 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def build(
-    label: str, course: Mapping[PurePosixPath, bytes], packages: Sequence[str]
+    label: str, course: Mapping[PurePosixPath, bytes], requirements: Sequence[str]
 ) -> tuple[str, bytes]:
     """Its name and content. The version follows the content, so that pip replaces an older one."""
     content = {**dict(files_under(bundled.TEMPLATES, bundled.ROOT)), **course}
     files = {str(path): data for path, data in files_under(_PACKAGE, _PACKAGE.parent)}
     files |= {f"{_NAME}/_bundled/{path}": data for path, data in content.items()}
-    requirements = [*_requirements(), *packages]
     digest = hashlib.sha256("\n".join([_record(files), *requirements]).encode()).hexdigest()[:8]
     installed = distribution(_NAME)
     words = ".".join(re.findall(r"[a-z][a-z0-9]*", label.lower()) or ["bundle"])
@@ -69,16 +68,6 @@ def build(
     files |= {f"{info}/{name}": "\n".join([*lines, ""]).encode() for name, lines in texts.items()}
     files[f"{info}/RECORD"] = f"{_record(files)}{info}/RECORD,,\n".encode()
     return f"{_NAME}-{version}-py3-none-any.whl", zipped(files)
-
-
-def _requirements() -> list[str]:
-    """The extra `exact` adds the instructor's own versions of what decides a result."""
-    needed = [each for each in distribution(_NAME).requires or () if "extra ==" not in each]
-    # Colab's kernel stops working if its ipykernel is replaced.
-    kernel = [each for each in needed if each.startswith("ipykernel")]
-    pins = [f"{k}=={v}" for k, v in versions.libraries().items() if k not in ("python", _NAME)]
-    exact = [f'{each}; extra == "exact"' for each in (*kernel, *pins)]
-    return [*(each for each in needed if each not in kernel), "ipykernel>=6,<8", *exact]
 
 
 def _record(files: Mapping[str, bytes]) -> str:

@@ -77,5 +77,8 @@ if __name__ == "__main__":
         with suppress(OSError):
             succeeded[name] = trial() is not False
     left = subprocess.Popen(["sleep", "60"]).pid
-    devices = [device.name for device in sys.modules["tensorflow"].config.list_physical_devices()]
+    tensorflow = sys.modules.get("tensorflow")  # a bundle may go without it
+    devices = (
+        [each.name for each in tensorflow.config.list_physical_devices()] if tensorflow else []
+    )
     print(json.dumps({"succeeded": succeeded, "left": left, "devices": devices}))

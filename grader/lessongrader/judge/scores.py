@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lessongrader.course.cases import TRYING
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Rows, Site, Use
 from lessongrader.evidence.scaling import Floats
@@ -19,8 +20,12 @@ NO_ROWS: Ids = np.zeros(0, np.int32)
 
 
 def softmax(logits: Floats) -> Floats:
-    exponent = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return exponent / exponent.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+    """Over the last axis. Every bundle holds this file, so it must be no exercise's answer."""
+    if TRYING.get():
+        raise RuntimeError("this softmax is the grader's; write your own")
+    from scipy import special
+
+    return np.asarray(special.softmax(logits, axis=-1))
 
 
 def are_probabilities(outputs: Floats) -> bool:

@@ -38,6 +38,8 @@ def _pytest(arguments: list[str], *plugins: object) -> tuple[int, str]:
 def warm() -> None:
     """Has pytest make its imports, so that forked workers need not."""
     _pytest(["-c", os.devnull, "--noconftest", "--markers"])
+    with contextlib.suppress(ImportError):  # for `softmax`; a NumPy lesson's bundle has no SciPy
+        import scipy.special  # noqa: F401
 
 
 def judge(assignment: Assignment, context: Context, calibrating: bool = False) -> Judge:

@@ -55,7 +55,7 @@ def preload(
             # Without a library, or the OpenMP that LightGBM needs, only its users fail.
             with suppress(ImportError, OSError):
                 importlib.import_module(name)
-        for name in _ALWAYS:
+        for name in (*_ALWAYS, *(["scipy.spatial"] if datasets else [])):
             importlib.import_module(name)
         if not support.obstacle():
             importlib.import_module("lessongrader.sandbox.syscalls")

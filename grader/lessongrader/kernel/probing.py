@@ -20,7 +20,7 @@ from unittest.mock import patch
 import numpy as np
 from pydantic import JsonValue
 
-from lessongrader.course.cases import Cases, Missing, load_probes
+from lessongrader.course.cases import TRYING, Cases, Missing, load_probes
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Probe, Returned, Tried
 
@@ -102,6 +102,7 @@ class Lab:
 
     def call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> dict[str, JsonValue]:
         """`{"value": ...}` as plain data, or `{"error": ...}`: the call may do anything."""
+        trying = TRYING.set(True)
         try:
             value = function(*args, **kwargs)
             if isinstance(value, Iterator):
@@ -109,6 +110,8 @@ class Lab:
             return {"value": plain(value)}
         except (Exception, SystemExit) as error:  # noqa: BLE001
             return {"error": f"{type(error).__name__}: {error}"[:1000]}
+        finally:
+            TRYING.reset(trying)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling, sources
@@ -30,6 +29,8 @@ class _Sketches:
     """Finds rows that are equal, up to rounding, to what `made` gives for some id."""
 
     def __init__(self, count: int, made: Callable[[NDArray[Any]], Floats]) -> None:
+        from scipy.spatial import KDTree  # the bundle of a NumPy lesson has no SciPy
+
         size = np.abs(made(np.arange(0, count, max(1, count // _CHUNK)))).max(axis=0)
         size = np.maximum(size, 1e-3 * size.max() + 1e-30) * np.sqrt(len(size))
         self._basis = np.random.default_rng(0).normal(size=(len(size), _SKETCH)) / size[:, None]

@@ -5,13 +5,13 @@ leads back to an origin, which is then recognised by its values. Steps come from
 threads too, often a row at a time, so origins wait until they can be looked up together.
 """
 
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from lessongrader.kernel.provenance.found import Match
@@ -36,7 +36,7 @@ def keys(x: Any) -> Iterator[int]:
         yield from (xxh3_64_intdigest(np.asarray(row, np.float32).tobytes()) for row in x)
     else:
         for at in range(0, x.shape[0], _BLOCK):
-            block = x[at : at + _BLOCK].toarray() if sparse.issparse(x) else x[at : at + _BLOCK]
+            block = x[at : at + _BLOCK].toarray() if is_sparse(x) else x[at : at + _BLOCK]
             rows = np.ascontiguousarray(block, np.float32).reshape(len(block), -1)
             yield from (xxh3_64_intdigest(row.data) for row in rows)
 
@@ -67,9 +67,7 @@ class Lineage:
     def note(self, made: Any, source: Any, match: Match | None = None) -> None:
         """`made` is an array, or a list of token lists. `match` locates `source`, if known."""
         is_text = as_strings(source) is not None
-        are_tokens = (
-            is_text and not sparse.issparse(made) and np.asarray(made[0]).dtype.kind in "iu"
-        )
+        are_tokens = is_text and not is_sparse(made) and np.asarray(made[0]).dtype.kind in "iu"
         are_tokens |= isinstance(made, list)
         with self._lock:
             source_keys = list(keys(source))
@@ -138,4 +136,10 @@ class Lineage:
 
 
 def _may_be_tokens(x: Any) -> bool:
-    return not sparse.issparse(x) and x.dtype.kind in "iuf" and bool((x == np.round(x)).all())
+    return not is_sparse(x) and x.dtype.kind in "iuf" and bool((x == np.round(x)).all())
+
+
+def is_sparse(x: object) -> bool:
+    """Without importing SciPy, which the bundle of a NumPy lesson goes without."""
+    sparse = sys.modules.get("scipy.sparse")
+    return bool(sparse and sparse.issparse(x))

@@ -5,14 +5,13 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.scaling import Floats, Scaling
 from lessongrader.kernel.provenance.dense import DenseIndex
 from lessongrader.kernel.provenance.found import Found, Ids, Match
 from lessongrader.kernel.provenance.images import ImageIndex, has_background
-from lessongrader.kernel.provenance.lineage import Lineage, keys
+from lessongrader.kernel.provenance.lineage import Lineage, is_sparse, keys
 from lessongrader.kernel.provenance.resized import ResizedIndex, image_shape
 from lessongrader.kernel.provenance.strings import FileIndex, TextIndex, as_strings
 from lessongrader.kernel.provenance.tables import TableIndex
@@ -103,7 +102,7 @@ class Locator:
         if strings := as_strings(x):
             for name in filter(self._strings.__contains__, offered):
                 yield name, everything, self._strings[name].find(strings)
-        if strings or sparse.issparse(x):
+        if strings or is_sparse(x):
             return
         flat = np.asarray(x, np.float32).reshape(len(x), -1)
         is_finite = np.isfinite(flat.sum(axis=1))

@@ -7,10 +7,10 @@ it has, all that it matches is ambiguous.
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling
@@ -58,8 +58,10 @@ class _Layout:
         return points[:, self._compared].clip(-_GAP, _GAP)
 
     @cached_property
-    def _index(self) -> tuple[KDTree, Ids, NDArray[np.bool_]]:
+    def _index(self) -> tuple[Any, Ids, NDArray[np.bool_]]:
         """The distinct rows: their tree, the first id of each, and whether it has copies."""
+        from scipy.spatial import KDTree  # the bundle of a NumPy lesson has no SciPy
+
         points = self._points(self._made)
         _, first, counts = np.unique(row_keys(points), return_index=True, return_counts=True)
         tree = KDTree(points[first], balanced_tree=False)
