@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from typer.main import get_command
 
-from lessongrader.authoring import twins
 from lessongrader.authoring.scaffold import scaffold
 from lessongrader.cli import app
 from lessongrader.course.bands import Calibration
@@ -55,12 +54,6 @@ def contents(root):
 def test_a_table_may_have_named_labels_and_columns_to_ignore(root):
     data = load(root)
     assert (data.x.tolist(), data.y.tolist()) == ([[1.5, 2], [0.1, 3]], [1, 0])
-    assert not list(twins.faults(data))
-
-
-def test_equal_rows_are_reported(root):
-    edit(root / "plants.csv", "b,", "c,1.5,fern,2\nb,")
-    assert "2 rows that equal another" in next(twins.faults(load(root)))
 
 
 @pytest.mark.parametrize(

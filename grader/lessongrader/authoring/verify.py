@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from lessongrader.authoring import twins
 from lessongrader.authoring.calibrate import reference_job
 from lessongrader.authoring.samples import Sample, samples
 from lessongrader.course.catalog import Exercise
-from lessongrader.course.datasets import load_all
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Progress
@@ -89,7 +87,6 @@ def verify(
 ) -> dict[Exercise, Verification]:
     """With `seeds`, the reference also runs on that many seeds that calibration never saw."""
     report = {exercise: Verification() for exercise in exercises}
-    datasets = load_all(grader.course.datasets)
     untested: dict[Exercise, set[str]] = defaultdict(set)
     caught: dict[Exercise, set[str]] = defaultdict(set)
     with scratch_folder() as where:
@@ -97,8 +94,6 @@ def verify(
         jobs: list[Job] = []
         for exercise in exercises:
             assignment = grader.course.assignment(exercise.name)
-            for name in assignment.datasets:
-                report[exercise].faults += twins.faults(datasets[name])
             for sample in samples(exercise, where):
                 jobs.append(
                     grader.job(HandIn.of(sample.path), assignment, where / "out" / str(len(jobs)))

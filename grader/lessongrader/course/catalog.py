@@ -30,6 +30,10 @@ def _text(path: Path) -> str:
         raise UsageError(f"{path} must be a text file in UTF-8: {error}.") from error
 
 
+def _contents(paths: Iterable[Path]) -> dict[str, bytes]:
+    return {name: content for path in paths for name, content in read_tree(path).items()}
+
+
 def _heading(markdown: str) -> str:
     return markdown.lstrip().partition("\n")[0].lstrip("# ").strip()
 
@@ -155,9 +159,12 @@ class Assignment:
     def files(self, datasets: Mapping[str, DataSpec]) -> dict[str, bytes]:
         """What a submission finds in its working directory."""
         specs = [datasets[name] for name in self.datasets]
-        paths = [spec.file for spec in specs if not spec.keras]
-        paths += [path for each in self.exercises for path in each.folder.glob("files/[!.]*")]
-        return {name: content for path in paths for name, content in read_tree(path).items()}
+        return _contents(spec.file for spec in specs if not spec.keras) | self.plain_files
+
+    @property
+    def plain_files(self) -> dict[str, bytes]:
+        """What is in the exercises' `files/` folders."""
+        return _contents(p for each in self.exercises for p in each.folder.glob("files/[!.]*"))
 
 
 def check_names(

@@ -2,6 +2,12 @@
 
 from pathlib import Path
 
+import xxhash
+
+
+def digest(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
 
 def read_tree(path: Path) -> dict[str, bytes]:
     """By path from the parent of `path`. Hidden files, which desktops leave, are skipped."""

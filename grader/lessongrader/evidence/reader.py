@@ -98,6 +98,8 @@ def _check_rows(rows: Rows, datasets: DataSets) -> None:
     if rows.scaling:
         _need(rows.ids.min() >= 0)
         _check_scaling(rows.scaling, data)
+        if sent := rows.scaling.sent:
+            _need(np.array_equal(sent.ids, np.unique(rows.ids)))
 
 
 def _check_scaling(scaling: Scaling, data: DataSet) -> None:
@@ -106,5 +108,6 @@ def _check_scaling(scaling: Scaling, data: DataSet) -> None:
     _need(all(each.ndim == 2 and each.size <= 2 * len(data.y) for each in scaling.lookups.values()))
     _need(scaling.fills is None or scaling.fills.shape == scaling.offset.shape)
     _need(all(abs(column) < 2**31 for column in scaling.columns or ()))
+    _need(bool(scaling.sent) == data.is_text and (data.is_images or not scaling.resize))
     with np.errstate(all="ignore"):
-        _need(not np.isinf(scaling.apply(data, np.zeros(1, int))).any())
+        _need(scaling.sent or not np.isinf(scaling.apply(data, np.zeros(1, int))).any())

@@ -62,6 +62,7 @@ class Rows(Measured):
     targets: Array | None = None
     ambiguous: Array | None = None  # ids of rows that equal another in all that the model got
     non_finite: Count = 0  # rows that hold NaN or infinity
+    varies: bool = False  # a row came in several forms
 
 
 class Layer(Measured):
@@ -140,6 +141,7 @@ class Training(Event):
     end: Name
     states: tuple[Name, ...] = ()  # after each epoch of a `fit`
     starts_foreign: bool = False
+    starts_pretrained: bool = False  # some of its weights are from a file that the course gave
     loss: Name = ""
     from_logits: bool = False
     optimizer: Name = ""
@@ -196,6 +198,7 @@ class ScalerFit(Event):
     """A scikit-learn scaler learnt from these rows."""
 
     type: Literal["scaler-fit"] = "scaler-fit"
+    kinds: tuple[Name, ...] = ()  # its class, or those of a composite's parts
     rows: Rows
 
 

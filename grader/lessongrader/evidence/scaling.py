@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.arrays import Array
 from lessongrader.evidence.resizing import Resize
+from lessongrader.evidence.sent import Sent
 from lessongrader.value import Value
 
 Floats = NDArray[np.floating[Any]]
@@ -61,8 +62,21 @@ class Scaling(Value):
     lookups: dict[int, Array] = {}
     resize: Resize | None = None  # comes first; a gain is then for all values or for each channel
     is_exact: bool = True  # False where decoders or rounding differ by a few grey levels
+    named: dict[int, tuple[str, ...]] = {}  # input columns of words, with the word for each code
+    sent: Sent | None = None  # in place of all else, for the rows of one use
+
+    def as_given(self, data: DataSet, ids: NDArray[Any]) -> NDArray[Any]:
+        """`apply`, with words where the model got words."""
+        values = self.apply(data, ids)
+        given: NDArray[Any] = values.astype(object) if self.named else values
+        for column, words in self.named.items():
+            rows = np.isfinite(values[:, column])
+            given[rows, column] = np.array(words, object)[values[rows, column].round().astype(int)]
+        return given
 
     def apply(self, data: DataSet, ids: NDArray[Any]) -> Floats:
+        if self.sent:
+            return self.sent.rows(ids)
         if self.resize:
             pixels = self.resize.apply(data, ids)
             return self.of_sources(pixels).reshape(len(ids), -1)
@@ -88,4 +102,4 @@ class Scaling(Value):
         return constant
 
     def uses_label(self, data: DataSet) -> bool:
-        return data.x[0].size in (self.columns or ())
+        return data.is_table and data.x.shape[1] in (self.columns or ())

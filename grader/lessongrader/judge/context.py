@@ -20,6 +20,17 @@ if TYPE_CHECKING:
 _MOST_DIFFERING = 0.03
 
 
+def _is_exact(use: Use) -> bool:
+    return not use.rows.scaling or use.rows.scaling.is_exact
+
+
+def _are_near(recomputed: Floats, claimed: Floats) -> bool:
+    if claimed.shape != recomputed.shape:
+        return False
+    near = (np.abs(claimed - recomputed) <= 0.15 * np.ptp(recomputed)).all(axis=1)
+    return bool(1 - near.mean() <= _MOST_DIFFERING)
+
+
 @dataclass
 class Context:
     evidence: Evidence
@@ -48,6 +59,9 @@ class Context:
 
     def score(self, use: Use, record: Event) -> Score:
         outputs = self._recomputed(task_key(use), len(use.rows.ids))
+        if outputs is not None and not _is_exact(use) and use.claimed is not None:
+            # A replay that is a few grey levels off can only bear out the run's own outputs.
+            outputs = use.claimed if _are_near(outputs, use.claimed) else None
         verified = outputs is not None and not use.is_foreign
         if outputs is None or self._agree(outputs, use.claimed):
             outputs = use.claimed
@@ -56,7 +70,9 @@ class Context:
     def contradicts(self, use: Use) -> bool:
         """Whether the rebuilt model gives other outputs than the run said that it did."""
         outputs = self._recomputed(task_key(use), len(use.rows.ids))
-        return not (outputs is None or use.claimed is None or self._agree(outputs, use.claimed))
+        if outputs is None or use.claimed is None or not _is_exact(use):
+            return False
+        return not self._agree(outputs, use.claimed)
 
     def fresh_score(self, score: Score) -> Score | None:
         """The same weights and scaling on the table's fresh rows."""

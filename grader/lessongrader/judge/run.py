@@ -70,6 +70,16 @@ class Run:
         """The kinds of layer, such as "Conv2D", in the order in which they ran."""
         return [layer.kind for layer in self.model.layers]
 
+    @property
+    def trainable_layers(self) -> list[str]:
+        """`layers`, without those whose weights are frozen."""
+        return [layer.kind for layer in self.model.layers if not layer.is_frozen]
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether it started from weights in a file that the course gave."""
+        return self.trainings[0].starts_pretrained
+
     @cached_property
     def blocks(self) -> list[architecture.Block]:
         return architecture.blocks(self.model.layers)
@@ -302,6 +312,16 @@ class Run:
         return np.isin(ids, splits.official_test) if splits.is_given else ~np.isin(ids, splits.used)
 
     @property
+    def is_augmented(self) -> bool:
+        """Whether training images were changed at random, by layers or on their way in."""
+        if any(kind.startswith(("Rand", "AugMix", "CutMix", "MixUp")) for kind in self.layers):
+            return True
+        trains = [each.train for each in self.trainings if each.train and each.train.dataset]
+        # A single pass shows each image once, but in a form that cannot be replayed.
+        is_replayed = any(s.rows.scaling for s in (self.validation, self.test) if s)
+        return any(t.varies or (is_replayed and not t.scaling) for t in trains)
+
+    @property
     def uses_label(self) -> bool:
         """Whether the column that is to be predicted is among the inputs."""
         scaling = self.train and self.train.scaling
@@ -320,13 +340,17 @@ class Run:
         scores = [s for s in self.scores if s.rows.dataset == self.dataset or self.is_untraced]
         seen: list[Rows] = [
             *(t.train for t in self.trainings if t.train),
-            *(s.rows for s in scores),
+            *(s.rows for s in (*scores, validation) if s),
         ]
         ambiguous = np.concatenate(
             [NO_ROWS, *(r.ambiguous for r in seen if r.ambiguous is not None)]
         )
         last_update = self.context.order(last)
-        return Splits(self.data, self.trained_ids, ambiguous, validation, scores, last_update)
+        tied = self.train.ids[np.isin(self.train.ids, ambiguous)] if self.train else NO_ROWS
+        repeats = len(tied) - len(np.unique(tied))
+        return Splits(
+            self.data, self.trained_ids, ambiguous, repeats, validation, scores, last_update
+        )
 
     # The scores
 

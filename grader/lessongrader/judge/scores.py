@@ -95,8 +95,10 @@ class Score:
 
     @property
     def slack(self) -> float:
-        """In a large set, rounding can tip a prediction or two."""
-        return 2.5 / len(self.ids) if len(self.ids) >= 2000 else 1e-6
+        """In a large set, rounding can tip a prediction or two. A row that equals another may
+        have another label than the one that it was taken for."""
+        unsure = share_in(self.ids, NO_ROWS if self.rows.ambiguous is None else self.rows.ambiguous)
+        return unsure + (2.5 / len(self.ids) if len(self.ids) >= 2000 else 1e-6)
 
     def only(self, chosen: NDArray[Any]) -> "Score":
         targets, outputs = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Site
-from lessongrader.judge.scores import NO_ROWS, Ids, Score, share_in
+from lessongrader.judge.scores import NO_ROWS, Ids, Score, same_rows, share_in
 
 FEWEST_ROWS = 30  # a smaller set is a look at some examples, not a test
 STRAY_SHARE = 0.002  # of held-out rows that may be taken for training rows: near duplicates
@@ -31,13 +31,14 @@ class Splits:
     data: DataSet | None
     trained: Ids
     ambiguous: Ids  # rows that equal another, and so prove nothing
+    repeats: int  # training rows beyond the first of each set of equal ones
     fit_validation: Score | None
     scores: Sequence[Score]  # by the student, on this data set
     last_update: int  # its place in the records
 
     def overlap(self, ids: Ids, others: Ids) -> float:
-        """The share of `ids` that are provably among `others`."""
-        return share_in(ids, np.setdiff1d(others, self.ambiguous))
+        """The share of `ids` that are among `others`, going by the rows that equal no other."""
+        return share_in(ids[~np.isin(ids, self.ambiguous)], others)
 
     def is_unseen(self, ids: Ids) -> bool:
         return self.overlap(ids, self.trained) <= STRAY_SHARE
@@ -131,13 +132,15 @@ class Splits:
         fewest = max(FEWEST_ROWS, _FEWEST_TEST_SHARE * len(self.official_test))
         if self.data:
             fewest = min(fewest, len(self.data.y) // 10)
-        unused = len(self.data.y) - int((self.used >= 0).sum()) if self.data else 0
+        unused = len(self.data.y) - int((self.used >= 0).sum()) - self.repeats if self.data else 0
         # A look at some training or validation rows is no test while others are set aside for one.
         return [
             score
             for score in whole
-            if len(score.ids) >= fewest and share_in(self.trained, score.ids) <= 0.9
-            if share_in(score.ids, self.used) < 1 or unused < fewest
+            if len(score.ids) >= fewest and self.overlap(self.trained, score.ids) <= 0.9
+            if self.overlap(score.ids, self.used) < 1
+            or unused < fewest
+            or same_rows(score.ids, self.official_test)
         ]
 
     @cached_property

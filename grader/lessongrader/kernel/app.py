@@ -83,6 +83,7 @@ def prepare(
     # The backend does this on import, but it was imported before there was a shell.
     configure_inline_support(shell, "inline")
     journal = Journal(out, locator)
+    journal.course_files = start.options.files
     _follow_steps(shell, journal, start.options.seed)
     if start.options.accelerate:
         wrapt.register_post_import_hook(_accelerate, "keras")

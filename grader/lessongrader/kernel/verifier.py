@@ -1,5 +1,6 @@
 """Rebuilds exported models and runs them on the course's own copy of the data."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.records import OutputKind, Snapshot, Use
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.adapters import REBUILDERS
+from lessongrader.kernel.provenance.sent_texts import is_made_of_its_texts
 from lessongrader.run.protocol import Recomputed, Verification
 
 Rebuilt = Callable[[Floats, OutputKind], Floats]  # gives a row of outputs for each input
@@ -32,6 +34,9 @@ def recompute(request: Verification, datasets: DataSets, out: BinaryIO) -> None:
         with suppress(Exception):  # the model is the student's, and can be anything
             if tasks[name] and (model := _rebuild(snapshot)):
                 for key, use, data, ids in tasks[name]:
+                    sent = use.rows.scaling and use.rows.scaling.sent
+                    if sent and not is_made_of_its_texts(sent, data):
+                        continue
                     answer = Recomputed(key=key, outputs=_outputs(model, use, data, ids))
                     out.write(answer.model_dump_json().encode() + b"\n")
                     out.flush()
@@ -48,6 +53,6 @@ def _rebuild(snapshot: Snapshot) -> Rebuilt | None:
 def _outputs(model: Rebuilt, use: Use, data: DataSet, ids: Any) -> Floats:
     scaling, shape = use.rows.scaling, use.rows.shape
     assert scaling
-    size = max(1, _BATCH_VALUES // max(256, data.x[0].size))
-    batches = (scaling.apply(data, ids[at : at + size]) for at in range(0, len(ids), size))
+    size = max(1, _BATCH_VALUES // max(256, math.prod(shape)))
+    batches = (scaling.as_given(data, ids[at : at + size]) for at in range(0, len(ids), size))
     return np.concatenate([model(x.reshape(-1, *shape), use.output) for x in batches])

@@ -12,6 +12,7 @@ from typing import get_args
 
 from lessongrader import bundled, defaults
 from lessongrader.course.catalog import Assignment, Course
+from lessongrader.course.given_files import digest
 from lessongrader.defaults import DeviceChoice
 from lessongrader.errors import UsageError
 from lessongrader.intake import roster
@@ -105,6 +106,7 @@ class Grader:
                 limits=self._limits,
                 seed=seed,
                 datasets=assignment.datasets,
+                files=sorted(map(digest, assignment.plain_files.values())),
                 accelerate=options.accelerate,
                 confine=options.confine,
                 user=options.user,

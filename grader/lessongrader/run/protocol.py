@@ -28,6 +28,7 @@ class RunOptions(Value):
     limits: Limits = Limits()
     seed: int = 0
     datasets: tuple[str, ...] = ()  # the assignment's, which tell what a train.csv should hold
+    files: tuple[str, ...] = ()  # digests of its plain files, whose weights are not foreign
     accelerate: bool = True
     confine: bool = True
     user: int | None = None  # run as this user and group; only root can

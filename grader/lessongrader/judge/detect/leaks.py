@@ -32,8 +32,9 @@ def leaks(run: Run) -> Iterator[Finding]:
     if run.train and not run.dataset:  # rows are then known by their values alone
         repeated = 1 - len(np.unique(run.train.ids)) / len(run.train.ids)
         least = 0.1 if repeated <= _MOST_REPEATED else 1
-    if (share := overlap(tests, run.trained_ids)) > least:
-        count = f"{round(share * len(tests)):,} of the {len(tests):,}"
+    if overlap(tests, run.trained_ids) > least:
+        proved = np.isin(tests, np.setdiff1d(run.trained_ids, run.splits.ambiguous))
+        count = f"{proved.sum():,} of the {len(tests):,}"
         message = f"The model was trained on {count} test rows. {_LEAK}"
         yield Finding("test-in-training", message, run.site)
     elif overlap(tests, run.validation_ids) > least:

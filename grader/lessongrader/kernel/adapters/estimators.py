@@ -27,7 +27,7 @@ from lessongrader.evidence.records import (
     Use,
 )
 from lessongrader.evidence.scaling import Floats
-from lessongrader.kernel.provenance.tracker import Tracker, as_matrix
+from lessongrader.kernel.provenance.tracker import Tracker, as_arrays, as_matrix, searchable
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.kernel.recorder.snapshots import Snapshots
 
@@ -80,6 +80,7 @@ class Estimators:
         journal, number = self._journal, self._journal.number(model)
         if not ((fit := self._fits.get(number)) and (rows := track(journal, x, y).rows())):
             return
+        rows = self._snapshots.with_inputs(rows, lambda: _array(x))
         if rows.scaling and fit not in self._exported and len(self._exported) < _MOST_EXPORTS:
             self._exported[fit] = False
             with suppress(Exception):  # it may hold anything of the student's own
@@ -95,7 +96,14 @@ class Estimators:
 
 
 def track(journal: Journal, x: Any, y: Any = None) -> Tracker:
-    return Tracker(journal.locator, np.asarray(x, np.float32), y)
+    return Tracker(journal.locator, _array(x), y)
+
+
+def _array(x: Any) -> Any:
+    """A list is a list of rows here, not of a model's several inputs."""
+    if isinstance(x, list | tuple):
+        return np.array(x, object if isinstance(x[0], str) else None)
+    return as_arrays(x)
 
 
 def _numbered(model: Any, labels: Any) -> Any:
@@ -191,9 +199,10 @@ class _Hooks:
             and kinds & (_AFFINE | _NONLINEAR)
             and (rows := track(journal, x).rows())
         ):
-            journal.write(ScalerFit(site=journal.site(), rows=rows))
+            journal.write(ScalerFit(site=journal.site(), kinds=sorted(kinds), rows=rows))
         if name.endswith("transform") and not kinds <= _AFFINE:
-            journal.locator.derive(as_matrix(np.asarray(result)), np.asarray(x, np.float32))
+            made, source = (searchable(journal.locator, _array(each))[0] for each in (result, x))
+            journal.locator.derive(made, source)
 
 
 def _transformers(model: Any) -> Iterator[Any]:
@@ -252,7 +261,7 @@ def rebuild(snapshot: Snapshot) -> Callable[[Floats, OutputKind], Floats]:
 
     def run(x: Any, output: OutputKind) -> Floats:
         if columns:
-            x = importlib.import_module("pandas").DataFrame(x, columns=columns)
+            x = importlib.import_module("pandas").DataFrame(x, columns=columns).infer_objects()
         if output == "labels":
             return as_matrix(_numbered(model, model.predict(x)))
         if output == "probabilities":

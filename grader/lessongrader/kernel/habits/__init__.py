@@ -7,6 +7,7 @@ may do without: each is patched when it is first imported.
 from typing import Any
 
 from lessongrader.kernel.habits import (
+    downloads,
     imports,
     keras2,
     loaders,
@@ -23,6 +24,7 @@ from lessongrader.kernel.recorder.journal import Journal
 def install(kernel: Any, journal: Journal, datasets: tuple[str, ...]) -> None:
     """`datasets` are those that the assignment uses."""
     loaders.install(journal)
+    downloads.install(journal)
     tfds.install(journal)
     keras2.install(journal)
     pools.install()

@@ -1,6 +1,7 @@
-"""Recognises rows that are given as strings: texts, and the paths of image files."""
+"""Recognises rows that are given as strings: texts, paths of image files, and categories."""
 
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
@@ -11,8 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
+from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.found import Found
 
+Named = dict[int, tuple[str, ...]]
+_NUMBER = (int, float, np.number, np.bool_)
 _FEWEST_CLEANED = 10  # inputs from which cleaning is believed; fewer may be the student's own
 _LEAST_KEPT = 0.25  # share of a text's words that cleaning leaves
 
@@ -27,6 +31,27 @@ def as_strings(x: Any) -> list[str] | None:
     return [
         each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in given
     ]
+
+
+def coded(cells: NDArray[Any], tables: Iterable[DataSet]) -> tuple[Floats, Named | None]:
+    """A table with words in it as numbers, and the words of each such column by their codes.
+
+    Those are None if some words are no table's categories, and so have a hash for a code.
+    """
+    known = sorted((words for table in tables for words in table.categories.values()), key=len)
+    x, named, is_known = np.empty(cells.shape, np.float32), {}, True
+    for index, column in enumerate(cells.T):
+        codes: dict[str, int] = {}
+        if words := {cell for cell in column if isinstance(cell, str)}:
+            named[index] = tuple(next((each for each in known if words <= set(each)), ()))
+            is_known &= bool(named[index])
+            codes = {word: zlib.crc32(word.encode(errors="replace")) >> 18 for word in words}
+            codes |= {word: code for code, word in enumerate(named[index])}
+        x[:, index] = [
+            codes[cell] if isinstance(cell, str) else cell if isinstance(cell, _NUMBER) else np.nan
+            for cell in column
+        ]
+    return x, named if is_known else None
 
 
 def stems(text: str) -> set[str]:

@@ -1,19 +1,25 @@
 """Follows the rows that go into one call, given whole or batch by batch."""
 
+import math
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from lessongrader.evidence.records import Rows, Spread
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.lineage import keys
 from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.kernel.provenance.strings import Named, as_strings, coded
 
-_CHUNK = 4096
-_MOST_KEPT = 20_000  # rows of a stream that are held, for a model that cannot be rebuilt
+_CHUNK = 4096  # rows that are looked up at once, or as many as hold the values below
+_CHUNK_VALUES = 2**23
+_MOST_KEPT = 6  # chunks of a stream that are held, for a model that cannot be rebuilt
+_WIDEST_DENSE = 2048  # columns, up to which a sparse matrix may be a table
 _MOST_WATCHED = 200_000  # rows of a stream, which may be endless
 
 
@@ -35,7 +41,9 @@ def map_parts(function: Callable[..., Any], first: Any, *others: Any) -> Any:
 
 
 def as_arrays(inputs: Any) -> Any:
-    return map_parts(np.asarray, inputs)
+    return map_parts(
+        lambda part: part.tocsr() if sparse.issparse(part) else np.asarray(part), inputs
+    )
 
 
 def as_matrix(inputs: Any) -> Floats:
@@ -61,11 +69,48 @@ def take(inputs: Any, rows: Any) -> Any:
 
 
 def length(inputs: Any) -> int:
-    return len(parts(inputs)[0])
+    return int(np.shape(parts(inputs)[0])[0])
 
 
 def _joined(batches: list[Any]) -> Any:
-    return map_parts(lambda *each: np.concatenate(each), *batches)
+    def join(*each: Any) -> Any:
+        # Each batch of tokens may be padded to its own longest.
+        if each[0].ndim == 2 and len(widths := {part.shape[1] for part in each}) > 1:
+            each = tuple(np.pad(part, ((0, 0), (0, max(widths) - part.shape[1]))) for part in each)
+        return sparse.vstack(each, "csr") if sparse.issparse(each[0]) else np.concatenate(each)
+
+    return map_parts(join, *batches)
+
+
+def _chunk_size(inputs: Any) -> int:
+    values = sum(math.prod(part.shape[1:]) for part in parts(inputs) if not sparse.issparse(part))
+    return int(np.clip(_CHUNK_VALUES // max(1, values), 64, _CHUNK))
+
+
+def searchable(locator: Locator, inputs: Any) -> tuple[Any, Named | None]:
+    """Arrays in the form that the locator takes, and the words that stood in their columns."""
+    first, *others = arrays = parts(inputs)
+    if sparse.issparse(first):
+        return first if first.shape[1] > _WIDEST_DENSE else first.astype(np.float32).toarray(), {}
+    if not others and as_strings(first):
+        return first, {}
+    if any(array.dtype.kind in "OU" for array in arrays):
+        cells = np.hstack([array.reshape(len(array), -1).astype(object) for array in arrays])
+        return coded(cells, locator.offered.values())
+    return as_matrix(arrays) if others else np.asarray(first, np.float32), {}
+
+
+def _numbers(x: Any) -> Any:
+    """Enough of a searchable array to tell the size of its values."""
+    if sparse.issparse(x):
+        return as_matrix(x[:, :_WIDEST_DENSE].toarray())
+    return x if x.dtype.kind == "f" else np.ones((len(x), 1), np.float32)
+
+
+def _varies(x: Floats, ids: Ids) -> bool:
+    """Whether rows came in more forms than there are rows."""
+    known = ids >= 0
+    return bool(known.any()) and len(set(keys(x[known]))) > 1.02 * len(np.unique(ids[known])) + 2
 
 
 class Tracker:
@@ -79,11 +124,12 @@ class Tracker:
         self._ambiguous: list[Ids] = []
         self._targets: list[Floats] = []
         self._samples: list[tuple[Floats, Ids]] = []
+        self._named: Named | None = {}
         self.wants_more = self._is_stream
         if inputs is not None:
             inputs = as_arrays(inputs)
             self._targets.append(as_targets(targets, length(inputs)))
-            pieces = max(1, length(inputs) // _CHUNK)
+            pieces = max(1, length(inputs) // _chunk_size(inputs))
             edges = np.linspace(0, length(inputs), pieces + 1).astype(int)
             for start, stop in pairwise(edges):
                 self._locate(take(inputs, slice(start, stop)))
@@ -93,7 +139,7 @@ class Tracker:
         size = length(self._batches[-1])
         self._targets.append(as_targets(targets, size))
         self._waiting += size
-        if self._waiting >= _CHUNK:
+        if self._waiting >= _chunk_size(self._batches[-1]):
             self._flush()
             *before, latest = (ids for _, ids in self._found)
             repeats = bool(before) and np.isin(latest, np.concatenate(before)).all()
@@ -105,15 +151,19 @@ class Tracker:
             self._locate(_joined(batches))
 
     def _locate(self, chunk: Any) -> None:
-        x = as_matrix(chunk)
-        name, ids, ambiguous = self._locator.find(x)
+        given, named = searchable(self._locator, chunk)
+        name, ids, ambiguous = self._locator.find(given)
+        self._named = named if not self._found or named == self._named else None
+        x = _numbers(given)
         self._ambiguous.append(ids[ambiguous])
-        self._non_finite += int((~np.isfinite(x.sum(axis=1))).sum())
+        self._non_finite += int((~np.isfinite(x.reshape(len(x), -1).sum(axis=1))).sum())
         self._found.append((name, ids))
         # The first chunk is sampled whole: a gain for each pixel needs every pixel to vary.
-        few = slice(None, None, 128 if self._samples else 1)
-        self._samples.append((x[few].copy(), ids[few]) if self._samples else (x, ids))
-        if not self._is_stream or self._count < _MOST_KEPT:
+        if not self._samples:
+            self._samples.append((x, ids))
+        elif x.shape[1:] == self._samples[0][0].shape[1:]:
+            self._samples.append((x[::128].copy(), ids[::128]))
+        if not self._is_stream or len(self._chunks) < _MOST_KEPT:
             self._chunks.append(chunk)
         self._count += len(x)
 
@@ -136,9 +186,11 @@ class Tracker:
         x, sampled = (np.concatenate(parts) for parts in zip(*self._samples, strict=True))
         first = parts(self._chunks[0])[0]
         scaling = None
-        if dataset and ids.min() >= 0:
+        if dataset and ids.min() >= 0 and self._named is not None:
             precision = 4e-3 if first.dtype == np.float16 else 1e-4
             scaling = self._locator.scaling(dataset, x, sampled, precision)
+        if scaling and self._named:
+            scaling = scaling.model_copy(update={"named": self._named})
         targets, ambiguous = np.concatenate(self._targets)[chosen], np.concatenate(self._ambiguous)
         are_classes = np.isin(targets, np.arange(256)).all()
         return Rows(
@@ -152,6 +204,7 @@ class Tracker:
             else targets.astype("u1" if are_classes else "f"),
             ambiguous=np.unique(ambiguous) if len(ambiguous) else None,
             non_finite=self._non_finite,
+            varies=bool(dataset and not scaling and _varies(x, sampled)),
         )
 
     def sample(self, most: int) -> tuple[Any, Ids]:

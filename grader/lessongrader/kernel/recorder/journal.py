@@ -51,6 +51,8 @@ class Journal:
         self._out = out
         self._work = f"{Path.cwd()}{os.sep}"  # where the student's helper modules are
         self.given = self.list_files()
+        # Digests of the given files that are the course's. None where they cannot be told apart.
+        self.course_files: tuple[str, ...] | None = None
         self.locator = locator
         locator.offer(path.name for path in self.given)
         self.step = -1

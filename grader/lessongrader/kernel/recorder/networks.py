@@ -1,7 +1,7 @@
 """Records the training and use of networks, in terms that do not depend on their framework."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Literal, Protocol
 
@@ -11,6 +11,7 @@ from lessongrader.evidence.records import Model, Rows, Scoring, Site, Spread, St
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.tracker import Tracker, as_matrix
 from lessongrader.kernel.recorder.journal import Journal, Trained
+from lessongrader.kernel.recorder.loaded_weights import LoadedWeights
 from lessongrader.kernel.recorder.snapshots import Snapshots
 
 _DESCRIBED_ROWS = 128
@@ -27,6 +28,15 @@ class Framework(Protocol):
 
     def fingerprint(self, model: Any) -> str:
         """Of the weights."""
+
+    def tensors(self, model: Any) -> Iterable[Any]:
+        """Its weights, each as something that NumPy can read."""
+
+    def tokens(self, model: Any, inputs: Any) -> Any:
+        """What its own tokeniser makes of `inputs`, if they are strings; otherwise `inputs`.
+
+        `outputs` and `export` take the model from its tokeniser on, when they get numbers.
+        """
 
     def trainable(self, model: Any) -> int:
         """How many of its tensors may change."""
@@ -46,6 +56,7 @@ class Networks:
     def __init__(self, journal: Journal, framework: Framework) -> None:
         self.journal, self.framework = journal, framework
         self._snapshots = Snapshots(journal)
+        self._loaded = LoadedWeights(journal)
         self._own: set[str] = set()  # weights that this run made
         self._known: set[int] = set()  # models that were trained or loaded, by number
         self._described: dict[int, tuple[int | None, Model]] = {}
@@ -64,7 +75,9 @@ class Networks:
     def starting(self, model: Any) -> dict[str, Any]:
         """The fields of a `Training` that must be read before it begins."""
         start = self.framework.fingerprint(model)
-        return {"start": start, "starts_foreign": self.is_foreign(model, start)}
+        has_given, has_foreign = self._loaded.origins(self.framework.tensors(model))
+        is_foreign = self.is_foreign(model, start) or (has_foreign and start not in self._own)
+        return {"start": start, "starts_foreign": is_foreign, "starts_pretrained": has_given}
 
     def trained(self, model: Any, train: Tracker, validation: Tracker | None, **facts: Any) -> None:
         """`facts` are the fields of `Training` that only the adapter knows."""
@@ -120,9 +133,11 @@ class Networks:
 
     def stored(self, model: Any, how: Literal["save", "load"], suffix: str = "") -> None:
         number, weights = self.journal.number(model), self.framework.fingerprint(model)
-        if how == "load":
+        if how == "load" and not self._loaded.are_given(self.framework.tensors(model)):
             self._known.add(number)
             self._unsampled[number] = model
+            if self.is_foreign(model, weights):
+                self._loaded.note_foreign(self.framework.tensors(model))
         record = Stored(
             site=self.journal.site(),
             how=how,
@@ -178,7 +193,11 @@ class Networks:
             inputs = tracker.inputs()
             return None if inputs is None else self.framework.outputs(model, inputs)
 
-        return self._use_of(model, rows, self._describe(model, tracker, rows), outputs)
+        described = self._describe(model, tracker, rows)
+        sent = self._snapshots.with_inputs(
+            rows, lambda: self.framework.tokens(model, tracker.inputs())
+        )
+        return self._use_of(model, sent, described, outputs)
 
     def _use_of(
         self, model: Any, rows: Rows, described: Model, outputs: Callable[[], Floats | None]
@@ -190,13 +209,14 @@ class Networks:
                 self._export(model, weights, rows)
             else:
                 self._deferred[number] = model, weights, rows
+        is_replayed = rows.scaling and rows.scaling.is_exact and self._exported.get(key)
         return Use(
             weights=weights,
             is_foreign=self.is_foreign(model, weights),
             snapshot=key if self._exported.get(key, True) else None,
             rows=rows,
             output=described.output,
-            claimed=None if rows.scaling and self._exported.get(key) else outputs(),
+            claimed=None if is_replayed else outputs(),
         )
 
     def _export(self, model: Any, weights: str, rows: Rows) -> None:

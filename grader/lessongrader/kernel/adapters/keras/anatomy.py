@@ -12,6 +12,7 @@ import xxhash
 
 from lessongrader.evidence.records import Layer, Model, Site
 from lessongrader.evidence.scaling import Floats
+from lessongrader.kernel.provenance.strings import as_strings
 from lessongrader.kernel.provenance.tracker import as_matrix, length, take
 from lessongrader.kernel.recorder import layers as neutral
 from lessongrader.kernel.recorder.journal import Journal
@@ -52,13 +53,38 @@ def leaving_no_trace(model: Any) -> Iterator[None]:
 
 def outputs(model: Any, inputs: Any) -> Floats:
     """What the model gives, by direct calls, so that a patched `predict` plays no part."""
+    model = model if as_strings(inputs) else after_tokeniser(model)
     batches = (take(inputs, slice(at, at + _BATCH)) for at in range(0, length(inputs), _BATCH))
     with leaving_no_trace(model):
         return np.concatenate([as_matrix(_call(model, batch)) for batch in batches])
 
 
+def _tokeniser(model: Any) -> Any:
+    layers = getattr(model, "layers", ())
+    return next((each for each in layers if isinstance(each, keras.layers.TextVectorization)), None)
+
+
+def tokens(model: Any, inputs: Any) -> Any:
+    if not as_strings(inputs):
+        return inputs
+    tokeniser = _tokeniser(model)
+    return _call(tokeniser, inputs).numpy() if tokeniser else None
+
+
+def after_tokeniser(model: Any) -> Any:
+    """The model from its tokens on. A tokeniser holds tables and code, and cannot be exported."""
+    if not (tokeniser := _tokeniser(model)):
+        return model
+    graph = model._functional if isinstance(model, keras.Sequential) else model
+    nodes = (node for level in graph._nodes_by_depth.values() for node in level)
+    made = next(node.outputs[0] for node in nodes if node.operation is tokeniser)
+    return keras.Model(made, graph.outputs[0], name="after_tokeniser")
+
+
 def _call(model: Any, inputs: Any) -> Any:
     def tensor(array: Any) -> Any:
+        if as_strings(array):
+            return keras.ops.convert_to_tensor(array.astype(object), "string")
         is_float = array.dtype.kind in "fO"
         return keras.ops.convert_to_tensor(array.astype(np.float32) if is_float else array)
 
@@ -128,7 +154,8 @@ def _describe(layer: Any, site: Site | None) -> Layer:
         activation=name,
         rate=getattr(layer, "rate", None),
         site=site,
-        is_frozen=kernel is not None and not layer.trainable_weights,
+        is_frozen=bool(layer.weights)
+        and not (layer.trainable_weights or isinstance(layer, _PREPARING)),
         has_equal_units=kernel is not None and neutral.has_equal_units(kernel),
     )
 

@@ -6,6 +6,9 @@ as not followed, and its checks are undecided.
 
 from keras.src import ops as inner_ops
 from keras.src.backend.tensorflow.trainer import TFEpochIterator
+from keras.src.layers.preprocessing.image_preprocessing.base_image_preprocessing_layer import (
+    BaseImagePreprocessingLayer,
+)
 from keras.src.legacy.saving import legacy_h5_format
 from keras.src.optimizers.base_optimizer import BaseOptimizer
 from keras.src.saving import saving_lib
@@ -15,6 +18,7 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from tensorflow.python.ops.control_flow_util import GraphOrParentsInXlaContext
 
 __all__ = [
+    "BaseImagePreprocessingLayer",
     "BaseOptimizer",
     "GraphOrParentsInXlaContext",
     "TFEpochIterator",

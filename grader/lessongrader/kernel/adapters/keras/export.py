@@ -30,6 +30,7 @@ class _NotPlainError(Exception):
 
 
 def export(model: Any, shape: tuple[int, ...]) -> dict[str, Any]:
+    model = anatomy.after_tokeniser(model)
     with anatomy.leaving_no_trace(model):
         with suppress(Exception):
             return _as_configuration(model)

@@ -1,7 +1,7 @@
 """Installs everything that records Keras."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
@@ -9,7 +9,7 @@ import keras
 
 from lessongrader.evidence.records import Model
 from lessongrader.evidence.scaling import Floats
-from lessongrader.kernel.adapters.keras import anatomy, export, storage
+from lessongrader.kernel.adapters.keras import anatomy, export, preparation, storage
 from lessongrader.kernel.adapters.keras.compat import BaseOptimizer
 from lessongrader.kernel.adapters.keras.model_methods import Methods
 from lessongrader.kernel.adapters.keras.tapes import Tapes
@@ -21,10 +21,14 @@ from lessongrader.kernel.recorder.own_loops import Loops
 class _Keras:
     fingerprint = staticmethod(anatomy.fingerprint)
     outputs = staticmethod(anatomy.outputs)
+    tokens = staticmethod(anatomy.tokens)
     export = staticmethod(export.export)
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+
+    def tensors(self, model: Any) -> Iterable[Any]:
+        return (weight.numpy() for weight in model.weights)
 
     def trainable(self, model: Any) -> int:
         return len(model.trainable_weights)
@@ -39,6 +43,7 @@ def install(journal: Journal) -> None:
     tapes = Tapes(networks, loops)
     tapes.install()
     Methods(networks, loops, tapes).install()
+    preparation.install(journal)
     storage.install(networks, loops)
     for owner in (keras.layers.Layer, BaseOptimizer):
         owner.__init__ = _noting_origin(journal, owner.__init__)

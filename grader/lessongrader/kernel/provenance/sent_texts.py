@@ -1,0 +1,82 @@
+"""Packs what a model got for some texts; and, in the verifier, matches that against the texts."""
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lessongrader.course.datasets import DataSet
+from lessongrader.evidence.sent import Sent
+from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.strings import as_strings, stems
+
+_FEWEST_JUDGED = 30  # rows
+_MOST_JUDGED = 2000
+_COMMON = 0.1  # share of the rows that a token must be in, to matter for the score
+_RESERVED = (0, 1)  # tokens for padding, and for unknown words
+_MORE_TELLING = 0.2  # correlation with the label that a token may have beyond any word's
+
+
+def pack(inputs: Any, ids: Ids) -> Sent:
+    ids, first = np.unique(ids, return_index=True)
+    if texts := as_strings(inputs):
+        return Sent(ids=ids, texts=tuple(texts[row] for row in first))
+    matrix = sparse.csr_array(inputs.reshape(inputs.shape[0], -1), dtype=np.float32)[first]
+    return Sent(
+        ids=ids,
+        width=matrix.shape[1],
+        starts=matrix.indptr,
+        columns=matrix.indices,
+        values=matrix.data,
+    )
+
+
+def is_made_of_its_texts(sent: Sent, data: DataSet) -> bool:
+    """Whether each common token stands for a word, and tells the label no better than words do.
+
+    A token is a word of a string; a value, in sequences; and a column, in bags of words.
+    """
+    ids = sent.ids[:: -(-len(sent.ids) // _MOST_JUDGED)]
+    if len(ids) < _FEWEST_JUDGED:
+        return True
+    words = _presence([stems(text) for text in data.x[ids]])
+    labels = (
+        _presence([{label} for label in data.y[ids]]) if data.spec.classes else data.y[ids, None]
+    )
+    best_word = _correlations(words, labels).max(initial=0)
+
+    def fits(rows: Sequence[Collection[Hashable]]) -> bool:
+        tokens = _presence(rows, _COMMON)
+        # Cutting a text short loses a word's token, but no token comes without its word.
+        with_word = (tokens.T @ words).max(axis=1, initial=0) / tokens.sum(axis=0)
+        is_telling = _correlations(tokens, labels) > best_word + _MORE_TELLING
+        return bool((with_word < 0.9).sum() <= 0.2 * len(with_word) and not is_telling.any())
+
+    if sent.texts:
+        return fits([stems(text) for text in sent.rows(ids)])
+    rows = [(np.flatnonzero(row := sent.rows(ids[[n]])[0]), row) for n in range(len(ids))]
+    values = [set(row[columns].tolist()).difference(_RESERVED) for columns, row in rows]
+    are_sequences = len(set().union(*values)) > 20 and all(
+        v % 1 == 0 for each in values for v in each
+    )
+    return (are_sequences and fits(values)) or fits([columns.tolist() for columns, _ in rows])
+
+
+def _presence(rows: Sequence[Collection[Hashable]], least: float = _COMMON / 2) -> Any:
+    """A column of 0 and 1 for each item that at least this share of the rows has."""
+    places: dict[Hashable, int] = {}
+    pairs = [
+        (n, places.setdefault(item, len(places))) for n, row in enumerate(rows) for item in row
+    ]
+    entries = np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T
+    matrix = sparse.csc_array(entries, shape=(len(rows), len(places)))
+    return matrix[:, matrix.sum(axis=0) >= least * len(rows)].toarray()
+
+
+def _correlations(items: Any, labels: Any) -> Any:
+    """For each item, its strongest with any column of labels."""
+    items, labels = (
+        (each - each.mean(axis=0)) / (each.std(axis=0) + 1e-9) for each in (items, labels)
+    )
+    return np.abs(items.T @ labels / len(items)).max(axis=1, initial=0)
