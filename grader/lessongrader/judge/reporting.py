@@ -148,11 +148,10 @@ class _Report:
 
     def is_plotted(self) -> bool:
         def plots(quantities: list[Quantity]) -> bool:
-            return any(self.shown.plots_value(q.value, self.since, q.slack) for q in quantities)
+            shows = self.shown.plots_value
+            return any(shows(q.value, self.since, q.slack, curves) for q in quantities)
 
-        # The last point of a plotted curve is not a report of it.
-        if self.split == "validation":
-            return False
+        curves = [c for run in self.runs[0].context.runs for c in run.history.values() if c]
         return plots(self.right) or all(plots(self._plain(measured(run))) for run in self.runs)
 
     def substitutes(self) -> list[Claim]:
@@ -211,7 +210,7 @@ def require_shown(
         return
     telling = report.telling()
     _require_own_name(report, telling, name, rivals or {})
-    if telling or report.is_plotted():
+    if telling or (split == "test" and report.is_plotted()):
         return
     truth, substitutes = report.right[0], report.substitutes()
     if by_library and report.shown.lines_with(
@@ -221,7 +220,7 @@ def require_shown(
         # A label such as "test accuracy" may also stand over a figure for each class.
         if not substitutes or (len(substitutes) > 1 and not report.meanings(substitutes[0])):
             return
-    for finding in labels.of_scoring(runs[0], scores[0], split) if scores[0] else ():
+    for finding in labels.of_scoring(runs[0], scores[0], split, any) if scores[0] else ():
         charge_found(finding)
     patterns = {each: pattern for each, (pattern, _) in (rivals or {}).items()}
     for claim in (

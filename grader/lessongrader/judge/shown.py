@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -76,13 +76,21 @@ class Shown:
             share, since, slack
         )
 
-    def plots_value(self, share: float, since: Site, slack: float = 1e-6) -> bool:
-        return any(
-            (np.abs(plot.values / scale - share) <= 5e-4 + slack).any()
+    def plots_value(
+        self, share: float, since: Site, slack: float = 1e-6, curves: Iterable[Sequence[float]] = ()
+    ) -> bool:
+        """A point of one of these `curves` may equal it by chance, and does not count."""
+        holding = [
+            plot.values
             for plot in self.plots
             if plot.site.running >= since.running and len(plot.values) <= _LONGEST_SUMMARY
-            for scale in (1, 100)
-        )
+            if any(
+                (np.abs(plot.values / scale - share) <= 5e-4 + slack).any() for scale in (1, 100)
+            )
+        ]
+        for curve in curves if holding else ():
+            holding = [values for values in holding if not _draws(values, np.asarray(curve))]
+        return bool(holding)
 
     def has_shares(self, since: Site) -> bool:
         """Whether any fraction was shown, for when the right one cannot be worked out."""

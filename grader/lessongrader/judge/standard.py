@@ -19,6 +19,7 @@ from lessongrader.judge.verdict import (
     absent,
     avoid,
     blocked,
+    charge_found,
     draw,
     fail,
     figure,
@@ -241,7 +242,8 @@ def classifier(
 def saved(wanted: Wanted, *, points: float, suffix: str = ".keras", **words: Any) -> Check:
     def test(run: Run) -> None:
         if not run.saved_as(suffix):
-            avoid(run, "untrained-model-used")
+            for finding in (f for f in run.mistakes if f.id == "untrained-model-used"):
+                charge_found(finding)
             absent(f"These weights were never saved to a {suffix} file.")
 
     test.__doc__ = f"The trained model is saved as a {suffix} file."

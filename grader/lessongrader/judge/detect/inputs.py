@@ -44,17 +44,19 @@ def scaling(run: Run) -> Iterator[Finding]:
 
 
 def non_finite(run: Run) -> Iterator[Finding]:
-    losses = run.curve("loss")
+    """Some processors' ReLU turns NaN into 0, so NaN weights may give a finite loss."""
+    losses, site = run.curve("loss"), run.site
     epoch = next((at for at, loss in enumerate(losses, 1) if not math.isfinite(loss)), 0)
-    if not epoch:  # without it, the model deals with gaps by itself
-        return
-    became, site = f"the loss became {losses[epoch - 1]} in epoch {epoch}", run.site
-    if run.train and (count := run.train.non_finite):
-        message = f"{count:,} training rows hold NaN or infinity, and so {became}."
-    else:
+    became = f"the loss became {losses[epoch - 1]} in epoch {epoch}" if epoch else ""
+    if run.train and run.train.non_finite and not run.is_estimator:  # trees can deal with gaps
+        effect = became or "the weights that they pass through became NaN"
+        message = f"{run.train.non_finite:,} training rows hold NaN or infinity, and so {effect}."
+    elif became:
         rate = f" The learning rate is {run.learning_rate:g}." if run.learning_rate else ""
         message = f"The inputs are finite, but {became}: the training diverged.{rate}"
         site = run.trainings[-1].optimizer_site or site
+    else:
+        return
     yield Finding("non-finite-values", f"{message} The weights never recover from that.", site)
 
 

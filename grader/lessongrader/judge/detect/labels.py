@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Decisions, Rows, Site
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.scores import Score, same_rows
 from lessongrader.judge.splits import FEWEST_ROWS
 
 if TYPE_CHECKING:
     from lessongrader.judge.run import Run
-    from lessongrader.judge.scores import Score
 
 
 def _table(rows: Rows | None, data: DataSet | None) -> NDArray[Any] | None:
@@ -57,17 +57,21 @@ def _unrelated(rows: Rows | None, data: DataSet | None) -> float | None:
     )
 
 
-def of_scoring(run: Run, score: Score, role: str) -> Iterator[Finding]:
-    """The labels given with the rows, or else to a metric with this scoring's predictions."""
-    given: list[tuple[Rows, Site]] = [(score.rows, score.site)]
+def of_scoring(
+    run: Run, score: Score, role: str, enough: Callable[[list[Any]], bool] = all
+) -> Iterator[Finding]:
+    """The labels given with these rows, or to a metric: `enough` of those calls must be wrong."""
+    alike = (s for s in run.scores if s.weights == score.weights and same_rows(s.ids, score.ids))
+    given: list[tuple[Rows, Site]] = [(each.rows, each.site) for each in (score, *alike)]
     for each in run.context.evidence.of(Decisions) if score.is_known else ():
         if np.array_equal(each.predicted, score.predicted) and len(set(each.predicted)) > 1:
             given.append((score.rows.model_copy(update={"targets": each.truth}), each.site))
     labelled = [(rows, site) for rows, site in given if _table(rows, score.data) is not None]
     shares = [_unrelated(rows, score.data) for rows, _ in labelled]
-    if shares and all(shares):
-        message = f"{shares[-1]:.0%} of the {role} rows are compared with another row's label."
-        yield Finding("labels-misaligned", f"{message} The score says nothing.", labelled[-1][1])
+    if shares and enough(shares):
+        share, (_, site) = next(each for each in zip(shares, labelled, strict=True) if each[0])
+        message = f"{share:.0%} of the {role} rows are compared with another row's label."
+        yield Finding("labels-misaligned", f"{message} The score says nothing.", site)
 
 
 def misaligned(run: Run) -> Iterator[Finding]:
