@@ -62,7 +62,7 @@ def non_finite(run: Run) -> Iterator[Finding]:
 
 def prepared_alike(run: Run, rows: Rows) -> bool:
     """Whether rows were scaled as the training rows were."""
-    if not run.train:
+    if not run.train or (run.data and run.data.is_text):  # tokens are not magnitudes
         return True
     data, ours, theirs = run.data, run.train.scaling, rows.scaling
     if data and ours and theirs and rows.dataset == run.dataset:
@@ -76,8 +76,6 @@ def prepared_alike(run: Run, rows: Rows) -> bool:
             return False
         gap = np.abs(made - due).mean(axis=1) / (np.abs(due).mean(axis=1) + 1e-12)
         return bool(np.median(gap) < 0.01)
-    if data and data.is_text:  # tokens are not magnitudes
-        return True
     sizes = sorted([run.train.spread.typical, rows.spread.typical])
     return not sizes[1] > 10 * sizes[0]
 

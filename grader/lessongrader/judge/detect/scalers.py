@@ -39,12 +39,12 @@ def _beyond_unit(size: Floats) -> Floats:
 
 def _misfits(scaling: Scaling, data: DataSet, ids: Ids) -> dict[str, float]:
     """How far a table's scaling is from what each kind of scaler would learn from these rows."""
-    if not (data.is_table and len(ids)) or ids.min() < 0:
+    if not (data.is_table and len(ids)) or ids.min() < 0 or ids.max() >= len(data.y):
         return {}
     # Codes, marks of two values and columns left as they were tell of no scaler.
     whole = scaling.apply(data, np.arange(len(data.y)))
-    is_scaled = (scaling.gain != 0) & ((scaling.gain != 1) | (scaling.offset != 0))
-    is_scaled &= (np.diff(np.sort(whole, axis=0), axis=0) > 0).sum(axis=0) > 1
+    is_scaled = (np.diff(np.sort(whole, axis=0), axis=0) > 0).sum(axis=0) > 1
+    is_scaled &= (scaling.gain != 0) & ((scaling.gain != 1) | (scaling.offset != 0))
     x = whole[ids][:, is_scaled]
     if not x.size or np.isnan(x).all(axis=0).any():
         return {}
