@@ -95,7 +95,7 @@ def record(wanted, where):
         grader.job(HandIn.of(each.path), COURSE.assignment(each.exercise.name), where / str(number))
         for number, each in enumerate(wanted)
     ]
-    with grader.pool(lazy=True) as pool:
+    with grader.pool() as pool:
         for job in jobs:
             job.out.mkdir()
         list(pool.grade_all([job.model_copy(update={"purpose": "record"}) for job in jobs]))

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from lessongrader.course.datasets import OnDemand
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence.model import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
@@ -29,7 +30,7 @@ def get(tmp_path):
     """The evidence of WORK, if runs would give these in turn."""
 
     def evidence(*outcomes):
-        runner, left = Runner(None, {}, tmp_path, (), RunOptions()), iter(outcomes)
+        runner, left = Runner(None, OnDemand({}), tmp_path, (), RunOptions()), iter(outcomes)
         runner.run = lambda _: next(left)
         return CachedRuns(runner, Cache(tmp_path)).evidence(WORK)
 
@@ -70,7 +71,7 @@ def test_a_damaged_entry_is_made_again(get, tmp_path, damage):
 def test_each_of_a_jobs_remote_runs_gets_its_own_outcome(tmp_path):
     exchange, works = Exchange(folder=tmp_path), [Work(steps=[name]) for name in "abc"]
     while True:
-        runner = RemoteRunner(None, {}, tmp_path, (), RunOptions(), exchange=exchange)
+        runner = RemoteRunner(None, OnDemand({}), tmp_path, (), RunOptions(), exchange=exchange)
         try:
             found = list(map(CachedRuns(runner, Cache(tmp_path / "cache")).evidence, works))
             break

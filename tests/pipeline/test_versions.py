@@ -32,6 +32,7 @@ def graded(grade_class, as_notebook):
         "parts/gates.ipynb": as_notebook(REST),
         "meant-is-wrong/hw_v1.py": RIGHT,
         "meant-is-wrong/hw_v2.py": WRONG,
+        "light.py": RIGHT + "import sys\nprint('tensor' + 'flow' in sys.modules)\n",
         "writer-ana.py": RIGHT + WARNS.format("Ana's remark"),
         "writer-ben.py": RIGHT + WARNS.format("Ben's remark"),
     }
@@ -63,3 +64,7 @@ def test_a_shared_cache_entry_holds_nothing_of_the_other_student(graded):
     assert "UserWarning" in ben.cells[0].outputs[0].text
     assert "Ana's" not in ben.model_dump_json()
     assert "writer-ana" not in ben.model_dump_json()
+
+
+def test_a_class_that_uses_no_framework_has_none_imported(graded):
+    assert graded["light"].cells[0].outputs[0].text == "False\n"

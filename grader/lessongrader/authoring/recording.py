@@ -25,7 +25,7 @@ def record(grader: Grader, path: Path, assignment: Assignment) -> tuple[Submissi
 def record_all(grader: Grader, work: Sequence[tuple[Path, Assignment]]) -> list[Evidence]:
     """With one start of the libraries."""
     recorded = []
-    with scratch_folder() as out, grader.pool(lazy=True) as pool:
+    with scratch_folder() as out, grader.pool() as pool:
         for path, assignment in work:
             job = grader.job(HandIn.of(path), assignment, out)
             reply = pool.grade(job.model_copy(update={"purpose": "record"}))

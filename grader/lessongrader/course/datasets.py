@@ -2,7 +2,7 @@
 
 import csv
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -60,6 +60,22 @@ class DataSet:
 
 
 DataSets = Mapping[str, DataSet]
+
+
+class OnDemand(Mapping[str, DataSet]):
+    """Reads each data set when it is first asked for."""
+
+    def __init__(self, specs: Mapping[str, DataSpec]) -> None:
+        self.specs = specs
+
+    def __getitem__(self, name: str) -> DataSet:
+        return _load(self.specs[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.specs)
+
+    def __len__(self) -> int:
+        return len(self.specs)
 
 
 def load_all(specs: Mapping[str, DataSpec]) -> DataSets:

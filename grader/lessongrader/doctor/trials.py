@@ -8,9 +8,9 @@ import os
 import resource
 import socket
 import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +77,8 @@ if __name__ == "__main__":
         with suppress(OSError):
             succeeded[name] = trial() is not False
     left = subprocess.Popen(["sleep", "60"]).pid
-    tensorflow = sys.modules.get("tensorflow")  # a bundle may go without it
-    devices = (
-        [each.name for each in tensorflow.config.list_physical_devices()] if tensorflow else []
-    )
+    found = []
+    with suppress(ModuleNotFoundError):  # a bundle may go without it
+        found = import_module("tensorflow").config.list_physical_devices()
+    devices = [each.name for each in found]
     print(json.dumps({"succeeded": succeeded, "left": left, "devices": devices}))

@@ -6,7 +6,8 @@ from multiprocessing.connection import Connection
 from lessongrader.kernel import app, verifier, watchdog_notices
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.run.limits import MB
-from lessongrader.run.protocol import Start, Verification
+from lessongrader.run.protocol import Start
+from lessongrader.run.verification import Verification
 from lessongrader.sandbox import process
 
 

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 from lessongrader.course.datasets import load_all
-from lessongrader.run.protocol import Setup, Start, Verification
+from lessongrader.run.protocol import Setup, Start
+from lessongrader.run.verification import Verification
 
 
 def main(setup_file: str, start_file: str, connection_file: str = "") -> None:
@@ -22,7 +23,7 @@ def main(setup_file: str, start_file: str, connection_file: str = "") -> None:
             return
         from lessongrader.kernel.preload import preload
 
-        locator = preload(setup.datasets)
+        locator = preload(setup.datasets, start.needs)
         from lessongrader.kernel import app
 
         app.move_into(str(start.folder / "work"))

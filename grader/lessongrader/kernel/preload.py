@@ -5,11 +5,13 @@ import io
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 
 from lessongrader.course.datasets import load_all
 from lessongrader.course.settings import DataSpec
 from lessongrader.evidence import reader
 from lessongrader.kernel.provenance.locator import Locator
+from lessongrader.run.needs import DATA
 from lessongrader.sandbox import support
 
 _ALWAYS = (
@@ -19,7 +21,7 @@ _ALWAYS = (
     "IPython.extensions.storemagic",
 )
 _ADAPTERS = "lessongrader.kernel.adapters"
-# What to import ahead for a run that uses each. A run can still import any library by itself.
+# What to import for each of a run's `needs`.
 FRAMEWORKS = {
     "keras": (
         "tensorflow",
@@ -44,26 +46,40 @@ FRAMEWORKS = {
 
 
 def preload(
-    datasets: Mapping[str, DataSpec], frameworks: Collection[str] = FRAMEWORKS.keys()
+    datasets: Mapping[str, DataSpec], needs: Collection[str] = (*FRAMEWORKS, DATA)
 ) -> Locator:
+    """Costs next to nothing for what an earlier call has loaded."""
+    served = tuple(datasets.items()) if DATA in needs else ()
+    if served:
+        importlib.import_module("scipy.spatial")
     # Unpacking the data releases the interpreter, so it overlaps with the imports.
     with ThreadPoolExecutor(1) as thread:
-        locator = thread.submit(lambda: Locator(load_all(datasets)))
-        for name in (
-            name for each in FRAMEWORKS if each in frameworks for name in FRAMEWORKS[each]
-        ):
-            # Without a library, or the OpenMP that LightGBM needs, only its users fail.
-            with suppress(ImportError, OSError):
-                importlib.import_module(name)
-        for name in (*_ALWAYS, *(["scipy.spatial"] if datasets else [])):
+        locator = thread.submit(_locator, served)
+        for name in (name for each in FRAMEWORKS if each in needs for name in FRAMEWORKS[each]):
+            _import_if_present(name)
+        for name in _ALWAYS:
             importlib.import_module(name)
         if not support.obstacle():
             importlib.import_module("lessongrader.sandbox.syscalls")
-        _draw_once()
+        if "fonts" in needs:
+            _draw_once()
         reader.adapter()
         return locator.result()
 
 
+@cache
+def _locator(datasets: tuple[tuple[str, DataSpec], ...]) -> Locator:
+    return Locator(load_all(dict(datasets)))
+
+
+@cache
+def _import_if_present(name: str) -> None:
+    """Without a library, or the OpenMP that LightGBM needs, only its users fail."""
+    with suppress(ImportError, OSError):
+        importlib.import_module(name)
+
+
+@cache
 def _draw_once() -> None:
     """Loads the fonts and the PNG writer."""
     from matplotlib.figure import Figure

@@ -15,7 +15,7 @@ from lessongrader.evidence.records import OutputKind, Snapshot, Use
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.adapters import REBUILDERS
 from lessongrader.kernel.provenance.sent_texts import is_made_of_its_texts
-from lessongrader.run.protocol import Recomputed, Verification
+from lessongrader.run.verification import Recomputed, Verification
 
 Rebuilt = Callable[[Floats, OutputKind], Floats]  # gives a row of outputs for each input
 

@@ -24,7 +24,11 @@ class CachedRuns:
 
     def evidence(self, work: Work) -> Evidence:
         runner = self.runner
-        key = cache.key(work, runner.options, runner.datasets, self.ran_on) if self.store else ""
+        key = (
+            cache.key(work, runner.options, runner.datasets.specs, self.ran_on)
+            if self.store
+            else ""
+        )
         if self.store and (evidence := self.store.get(key)):
             return evidence
         self.all_cached = False

@@ -29,11 +29,11 @@ def settled(
 
 @contextmanager
 def local_pool(
-    datasets: Mapping[str, DataSpec], workers: int | None, lazy: bool, confine: bool, device: Device
+    datasets: Mapping[str, DataSpec], workers: int | None, confine: bool, device: Device
 ) -> Iterator[Pool]:
     """Each GPU that it uses has trained a network under the confinement that students get."""
     shares = gpus.shares(gpus.visible(), workers) if device == "gpu" else []
-    with Pool(datasets, workers, lazy, shares) as pool:
+    with Pool(datasets, workers, shares) as pool:
         for share in {each.uuid: each for each in shares}.values():
             from lessongrader.pipeline.trial import trial  # its imports would slow a CPU's start
 

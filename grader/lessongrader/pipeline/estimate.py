@@ -3,7 +3,7 @@
 import re
 
 from lessongrader.course.catalog import Course
-from lessongrader.course.datasets import load_all
+from lessongrader.course.datasets import OnDemand
 from lessongrader.errors import UngradableError
 from lessongrader.intake.loading import read_hand_in
 from lessongrader.pipeline.job import Job
@@ -18,8 +18,9 @@ def estimate(job: Job) -> float:
         code = "\n".join(step.code for step in read_hand_in(job.hand_in).steps)
     except UngradableError:
         return 0
-    datasets = load_all(Course(job.course).datasets).values()
-    rows = max((len(d.y) for d in datasets if d.spec.file.stem in code), default=0)
+    datasets = OnDemand(Course(job.course).datasets)
+    named = [name for name, spec in datasets.specs.items() if spec.file.stem in code]
+    rows = max((len(datasets[name].y) for name in named), default=0)
     epochs = max(map(int, _EPOCHS.findall(code)), default=1)
     epochs = min(epochs, _STOPS_AFTER) if "EarlyStopping" in code else epochs
     loops = len(re.findall(r"^\s*for ", code, re.MULTILINE))

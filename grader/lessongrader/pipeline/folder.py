@@ -12,7 +12,6 @@ from lessongrader import atomic
 from lessongrader.errors import UsageError
 from lessongrader.intake.fingerprint import Program
 from lessongrader.pipeline import ownership
-from lessongrader.report import classroom, grades_csv, student
 from lessongrader.result.model import Result
 from lessongrader.result.reasons import with_attention
 from lessongrader.result.row import Row
@@ -83,6 +82,8 @@ def require_free(out: Path) -> None:
 
 
 def write_result(out: Path, result: Result) -> None:
+    from lessongrader.report import student  # late, so that a command starts its workers sooner
+
     result = with_attention(result)
     out.mkdir(parents=True, exist_ok=True)
     atomic.write(out / REPORT, student.render(result))
@@ -95,5 +96,7 @@ def read_result(out: Path) -> Result:
 
 def write_class(out: Path, rows: Sequence[Row]) -> None:
     ownership.require_ours([out / INDEX, out / GRADES])
+    from lessongrader.report import classroom, grades_csv
+
     atomic.write(out / INDEX, classroom.render_index(rows))
     ownership.write_table(out / GRADES, grades_csv.render_csv(rows).encode())

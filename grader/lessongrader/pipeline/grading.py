@@ -24,7 +24,6 @@ from lessongrader.pipeline import (
     host,
     notices,
     ownership,
-    preflight,
     unfinished,
 )
 from lessongrader.pipeline.job import Job
@@ -95,6 +94,8 @@ class Grader:
         options = self.options
         # The bundled course is tested as it ships, and unpacking its data would slow each start.
         if options.course and assignment not in self._checked:
+            from lessongrader.pipeline import preflight  # imports NumPy
+
             preflight.check(self.course, assignment)
             self._checked.add(assignment)
         return Job(
@@ -120,9 +121,7 @@ class Grader:
         self, jobs: Sequence[Job], progress: Progress | None = None
     ) -> Iterator[tuple[Job, Row, Graded]]:
         """Every job gets a row and a written result, if only to say that the grader failed."""
-        # For one hand-in a core is free to start the warm parent in case the cache cannot answer.
-        lazy = self.options.cache and len(jobs) > 1
-        with self.pool(lazy) as pool:
+        with self.pool() as pool:
             if progress:
                 progress(0, len(jobs))
             for done, (job, reply) in enumerate(pool.grade_all(jobs), 1):
@@ -141,14 +140,14 @@ class Grader:
                 self._settled(job, pool.grade(job))
                 return folder.read_result(job.out)
 
-        with self.pool(lazy=False) as pool:
+        with self.pool() as pool:
             yield grade_one
 
     @contextmanager
-    def pool(self, lazy: bool) -> Iterator[Pool]:
+    def pool(self) -> Iterator[Pool]:
         options, datasets = self.options, self.course.datasets
         if self._portable:
-            with PortablePool(datasets, options.jobs, lazy) as portable:
+            with PortablePool(datasets, options.jobs) as portable:
                 yield portable
         elif options.cluster:
             from lessongrader.pipeline.cluster.client import ClusterPool, connected
@@ -158,7 +157,7 @@ class Grader:
                 with devices.settled(options.device, remote) as pool:
                     yield pool
         else:
-            local = partial(devices.local_pool, datasets, options.jobs, lazy, options.confine)
+            local = partial(devices.local_pool, datasets, options.jobs, options.confine)
             with devices.settled(options.device, local) as pool:
                 yield pool
         if self._cache:

@@ -36,10 +36,10 @@ class Pool:
         self,
         datasets: Mapping[str, DataSpec],
         workers: int | None = None,
-        lazy: bool = False,
         shares: Sequence[GpuShare] = (),
     ) -> None:
-        self._datasets, self._lazy = dict(datasets), lazy
+        self._datasets = dict(datasets)
+        self._shared: tuple[str, ...] = ()  # the data sets that the workers' server loads for all
         self._size = len(shares) or workers or host.default_jobs()
         self.device: Device = "gpu" if shares else "cpu"
         self._shares: SimpleQueue[GpuShare] = SimpleQueue()
@@ -53,9 +53,7 @@ class Pool:
             scratch = self._scratch = stack.enter_context(scratch_folder())
             self._threads = stack.enter_context(ThreadPoolExecutor(self._size))
             self._log = scratch / "grader.log"
-            setup = Setup(
-                datasets=self._datasets, scratch=scratch, lazy=self._lazy
-            ).model_dump_json()
+            setup = Setup(datasets=self._datasets, scratch=scratch).model_dump_json()
             self._parent = ForkServer(
                 "lessongrader.kernel", setup, host.kernel_environment(scratch), self._log
             )
@@ -73,6 +71,7 @@ class Pool:
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Each job with its reply, as they finish. The longest start first."""
+        self._share_data(jobs)
         ordered = self._ordered(jobs, self._size)
         futures = {self._threads.submit(self.grade, job): job for job in ordered}
         for future in as_completed(futures):
@@ -111,6 +110,11 @@ class Pool:
         if self._closing.is_set():
             raise LessongraderError("Grading was stopped.")
 
+    def _share_data(self, jobs: Sequence[Job]) -> None:
+        """A single job reads its data only once its run has started, or the cache has answered."""
+        if len(jobs) > 1:
+            self._shared = tuple({name for job in jobs for name in job.options.datasets})
+
     def _ordered(self, jobs: Sequence[Job], workers: int) -> Sequence[Job]:
         if not 1 < workers < len(jobs) <= _WORTH_ORDERING * workers:
             return jobs
@@ -123,7 +127,7 @@ class Pool:
         reply: Reply = Failed(cause="A process of the grader died")
         with (
             suppress(ServerLostError, EOFError, OSError),
-            Child(self._workers.control, [self._parent.control.fileno()]) as worker,
+            Child(self._workers.control, [self._parent.control.fileno()], self._shared) as worker,
         ):
             worker.channel.send_bytes(request.model_dump_json().encode())
             reply = replies().validate_json(worker.channel.recv_bytes())

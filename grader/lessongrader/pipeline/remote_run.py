@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from lessongrader import bundled
-from lessongrader.course.datasets import load_all
+from lessongrader.course.datasets import OnDemand
 from lessongrader.evidence.model import Evidence
 from lessongrader.evidence.records import Measured
 from lessongrader.pipeline import host
@@ -29,7 +29,7 @@ class RunOutcome(Measured):
 
 def execute(request: Execute, parent: socket.socket, setup: Setup) -> None:
     order = RunOrder.model_validate_json(request.exchange.order.read_bytes())
-    datasets, hidden = load_all(setup.datasets), (bundled.ROOT, host.cache_folder())
+    datasets, hidden = OnDemand(setup.datasets), (bundled.ROOT, host.cache_folder())
     runner = Runner(parent, datasets, setup.scratch, hidden, order.options, request.gpu)
     evidence = runner.run(order.work)
     outcome = RunOutcome(

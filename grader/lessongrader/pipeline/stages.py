@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lessongrader import atomic
 from lessongrader.course.catalog import Assignment, Course
-from lessongrader.course.datasets import DataSets, load_all
+from lessongrader.course.datasets import OnDemand
 from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
 from lessongrader.evidence.model import Evidence, Incident
@@ -54,7 +54,7 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
     job = request.job
     course = Course(job.course)
     assignment = course.assignment(job.assignment or None)
-    datasets = load_all(course.datasets)
+    datasets = OnDemand(course.datasets)
     try:
         ways = readings(job.hand_in, assignment)
     except UngradableError as error:
@@ -89,7 +89,7 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
 
 
 def _runs(
-    request: Grade, parent: socket.socket | None, datasets: DataSets, scratch: Path
+    request: Grade, parent: socket.socket | None, datasets: OnDemand, scratch: Path
 ) -> CachedRuns:
     job, remote = request.job, request.remote
     store = Cache(job.cache) if job.cache else None
@@ -100,8 +100,8 @@ def _runs(
     return CachedRuns(kind(*given, request.gpu), store)
 
 
-def _work(submission: Submission, assignment: Assignment, datasets: DataSets) -> Work:
-    provided = assignment.files({name: data.spec for name, data in datasets.items()})
+def _work(submission: Submission, assignment: Assignment, datasets: OnDemand) -> Work:
+    provided = assignment.files(datasets.specs)
     return Work.of(submission, provided | submission.side_files, assignment.probes)
 
 

@@ -3,6 +3,8 @@
 import gc
 import socket
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
@@ -62,13 +64,19 @@ def _work(setup: Setup, channel: Connection, files: list[int]) -> None:
 def main() -> None:
     setup = Setup.model_validate_json(sys.argv[1])
     gc.disable()
-    cache.environment(load_all(setup.datasets))
+    cache.environment(setup.datasets)
     build_all()
     requests()
     reader.adapter()
     student.warm()
     session.warm()
-    forkserver.serve(partial(_work, setup))
+
+    def prepare(datasets: Sequence[str]) -> forkserver.Main:
+        with suppress(LessongraderError):  # the worker meets it again, and reports it
+            load_all({name: setup.datasets[name] for name in datasets})
+        return partial(_work, setup)
+
+    forkserver.serve(prepare)
 
 
 if __name__ == "__main__":

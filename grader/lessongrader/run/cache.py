@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,8 +12,8 @@ import xxhash
 from pydantic import ValidationError
 
 from lessongrader import atomic, versions
-from lessongrader.course.datasets import DataSets
 from lessongrader.course.given_files import read_tree
+from lessongrader.course.settings import DataSpec
 from lessongrader.evidence.model import Evidence
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import Work
@@ -43,21 +44,21 @@ def data_digest(file: Path) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps(digests).encode())
 
 
-def environment(datasets: DataSets, ran_on: str = "") -> list[str]:
+def environment(datasets: Mapping[str, DataSpec], ran_on: str = "") -> list[str]:
     """The part of every key that does not depend on the submission."""
     return [
         ran_on or platform_id(),
         *(
             name
-            + data_digest(data.spec.file)
-            + (data_digest(data.spec.fresh) if data.spec.fresh else "")
-            + data.spec.model_dump_json(exclude={"file", "fresh", "title"})
-            for name, data in datasets.items()
+            + data_digest(spec.file)
+            + (data_digest(spec.fresh) if spec.fresh else "")
+            + spec.model_dump_json(exclude={"file", "fresh", "title"})
+            for name, spec in datasets.items()
         ),
     ]
 
 
-def key(work: Work, options: RunOptions, datasets: DataSets, ran_on: str = "") -> str:
+def key(work: Work, options: RunOptions, datasets: Mapping[str, DataSpec], ran_on: str = "") -> str:
     """`ran_on` is the `platform_id` of the machine that runs it, if that is another."""
     parts = [
         environment(datasets, ran_on),

@@ -1,12 +1,15 @@
 """A process that imports heavy libraries once, and then forks a child on each request.
 
-A request carries only file descriptors, so nothing about one child is in the memory that the next
-one inherits. Each child leads a process group, and lives only as long as its client holds a lease:
+A request carries only file descriptors and the names of what to load first, so nothing of one
+child's work is in the memory that the next one inherits.
+
+Each child leads a process group, and lives only as long as its client holds a lease:
 if the client dies, however it dies, the server ends the whole group.
 """
 
 import ctypes
 import gc
+import json
 import os
 import select
 import selectors
@@ -28,6 +31,7 @@ from lessongrader.errors import LessongraderError
 
 Main = Callable[[Connection, list[int]], None]
 _NUMBER = struct.Struct("i")
+_REQUEST_BYTES = 2**16
 _PR_SET_PDEATHSIG = 1
 _SYS_PIDFD_OPEN = 434  # on every processor
 
@@ -39,14 +43,15 @@ class ServerLostError(LessongraderError):
 class Child:
     """A forked child, seen from the client."""
 
-    def __init__(self, control: socket.socket, files: Sequence[int] = ()) -> None:
+    def __init__(self, control: socket.socket, files: Sequence[int], needs: Sequence[str]) -> None:
         self._lease, lease = socket.socketpair(type=socket.SOCK_SEQPACKET)
         near, far = socket.socketpair()
         self.channel = Connection(near.detach())
         self._status: int | None = None
         self._lock = threading.Lock()
         with lease, far, suppress(ConnectionError):
-            socket.send_fds(control, [b"fork"], [lease.fileno(), far.fileno(), *files])
+            request = json.dumps(list(needs)).encode()
+            socket.send_fds(control, [request], [lease.fileno(), far.fileno(), *files])
         self.pid = self._receive()
 
     def _receive(self) -> int:
@@ -119,16 +124,9 @@ class ForkServer:
         self._control.close()
 
 
-def await_request() -> None:
-    """Lets a server put off its imports until it is needed."""
-    select.select([sys.stdin], [], [])
-
-
-def serve(main: Main) -> None:
-    """Forks a child that runs `main` for each request, until every client has gone."""
+def serve(prepare: Callable[[Sequence[str]], Main]) -> None:
+    """For each request, prepares what it needs and forks a child, until every client has gone."""
     control = socket.socket(fileno=os.dup(0))
-    gc.freeze()  # or collections in each child would copy the pages that they share
-    gc.enable()
     leases: dict[int, socket.socket] = {}
 
     def stop(*_: object) -> None:
@@ -142,12 +140,12 @@ def serve(main: Main) -> None:
         while selector.get_map():
             key, _ = selector.select()[0]
             if key.fileobj is control:
-                _, files, _, _ = socket.recv_fds(control, 16, 16)
+                request, files, _, _ = socket.recv_fds(control, _REQUEST_BYTES, 16)
                 if not files:
                     selector.unregister(control)
                     continue
                 lease = socket.socket(fileno=files[0])
-                pid = _fork(main, files[1:])
+                pid = _fork(prepare(json.loads(request)), files[1:])
                 leases[pid] = lease
                 _tell(lease, pid)
                 selector.register(lease, selectors.EVENT_READ, pid)
@@ -173,6 +171,7 @@ def _pidfd_open(pid: int) -> int:
 
 
 def _fork(main: Main, files: list[int]) -> int:
+    gc.freeze()  # or collections in each child would copy the pages that they share
     pid = os.fork()
     if not pid:
         _become_child(main, files)
@@ -185,6 +184,7 @@ def _fork(main: Main, files: list[int]) -> int:
 
 def _become_child(main: Main, files: list[int]) -> NoReturn:
     try:
+        gc.enable()
         os.setpgid(0, 0)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

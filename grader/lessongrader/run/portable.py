@@ -16,8 +16,9 @@ from lessongrader.evidence.model import Cause, Evidence, Incident
 from lessongrader.run.driver import feed, how_it_ended
 from lessongrader.run.limits import MB, Limits
 from lessongrader.run.outputs import Transcript
-from lessongrader.run.protocol import Setup, Start, Verification
+from lessongrader.run.protocol import Setup, Start
 from lessongrader.run.runner import Runner, Work
+from lessongrader.run.verification import Verification
 
 _TICK = 0.2
 _GRACE = 5.0  # seconds in which an interrupted cell must stop
@@ -94,8 +95,7 @@ class _Keeper:
 
 class PortableRunner(Runner):
     def _command(self, start: Start) -> list[str]:
-        specs = {name: data.spec for name, data in self.datasets.items()}
-        setup = Setup(datasets=specs, scratch=self.scratch, lazy=False)
+        setup = Setup(datasets=self.datasets.specs, scratch=self.scratch)
         files = {start.folder / "setup.json": setup, start.folder / "start.json": start}
         for path, value in files.items():
             path.write_text(value.model_dump_json(), encoding="utf-8")

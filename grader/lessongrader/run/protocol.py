@@ -6,8 +6,6 @@ from typing import ClassVar, Literal
 
 from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
-from lessongrader.evidence.arrays import Array
-from lessongrader.evidence.records import Measured, Snapshot, Use
 from lessongrader.run.limits import Limits
 from lessongrader.value import Value
 
@@ -21,7 +19,6 @@ class Setup(Value):
 
     datasets: dict[str, DataSpec]
     scratch: Path
-    lazy: bool  # import nothing until the first request: the cache may answer them all
 
 
 class RunOptions(Value):
@@ -54,21 +51,10 @@ class Start(Value):
     folder: Path  # holds `work/`, the child's own, and `sockets/`
     hidden: tuple[Path, ...]
     options: RunOptions
+    needs: tuple[str, ...] = ()
     key: str = ""  # signs the kernel's messages
     script: str | None = None  # the file's name, if it is a script
     gpu: GpuShare | None = None
-
-
-class Verification(Measured):
-    snapshots: dict[str, Snapshot]
-    tasks: dict[str, Use]
-    fresh_tasks: dict[str, Use] = {}  # the same models and scalings, on their table's fresh rows
-    fresh: dict[str, tuple[Array, Array]] = {}  # those rows and their labels, by data set
-
-
-class Recomputed(Measured):
-    key: str
-    outputs: Array
 
 
 def connection(sockets_descriptor: int) -> dict[str, str | int]:

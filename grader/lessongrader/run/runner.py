@@ -10,18 +10,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, BinaryIO, Self, cast
 
-from lessongrader.course.datasets import DataSets
+from lessongrader.course.datasets import DataSets, OnDemand
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence import reader
 from lessongrader.evidence.model import Evidence, task_key
 from lessongrader.evidence.records import Overhead, Snapshot
+from lessongrader.intake.programs import is_program
 from lessongrader.intake.submission import Submission
 from lessongrader.run import gpu_faults
 from lessongrader.run.driver import drive
 from lessongrader.run.forkserver import Child
 from lessongrader.run.limits import MB, Limits
-from lessongrader.run.protocol import GpuShare, Recomputed, RunOptions, Start, Verification
+from lessongrader.run.needs import needs
+from lessongrader.run.protocol import GpuShare, RunOptions, Start
 from lessongrader.run.scratch import scratch_folder
+from lessongrader.run.verification import Recomputed, Verification
 from lessongrader.run.watchdog import Watchdog
 from lessongrader.value import Value
 
@@ -45,6 +48,11 @@ class Work(Value):
         # nbclient skips an empty cell, and the kernel would then miscount the steps.
         steps = [step.code or "pass" for step in submission.steps]
         return cls(steps=steps, is_script=submission.kind == "script", files=files, probes=probes)
+
+    def sources(self) -> list[str]:
+        """All the code that it may run."""
+        helpers = (data for name, data in self.files.items() if is_program(name))
+        return [*self.steps, *self.probes.values(), *(h.decode(errors="replace") for h in helpers)]
 
 
 def verified(
@@ -72,15 +80,18 @@ def verified(
 @dataclass
 class Runner:
     parent: socket.socket | None  # the fork server, which a portable runner does without
-    datasets: DataSets
+    datasets: OnDemand
     scratch: Path
     hidden: tuple[Path, ...]
     options: RunOptions
     gpu: GpuShare | None = None  # for the kernel; the verifier always computes on the CPU
     seconds: dict[str, float] = field(default_factory=dict)
     peak_memory_mb: int = 0
+    _needs: tuple[str, ...] = field(default=(), init=False)  # of the run, and so of its verifier
 
     def run(self, work: Work) -> Evidence:
+        gpu = ["tensorflow"] if self.gpu else []
+        self._needs = needs([*work.sources(), *gpu], self.options.datasets)
         evidence = self._execute(work)
         if self.gpu:
             if fault := gpu_faults.fault(evidence):
@@ -111,7 +122,7 @@ class Runner:
     @contextmanager
     def _child(self, start: Start, out: IO[bytes]) -> Iterator[tuple[Child, Watchdog]]:
         assert self.parent
-        with Child(self.parent, [out.fileno()]) as child:
+        with Child(self.parent, [out.fileno()], start.needs) as child:
             began = time.monotonic()
             try:
                 child.channel.send_bytes(start.model_dump_json().encode())
@@ -135,6 +146,7 @@ class Runner:
             folder=folder,
             hidden=(*self.hidden, self.scratch),
             options=self.options.model_copy(update={"limits": limits}),
+            needs=self._needs,
             gpu=self.gpu,
             key=secrets.token_hex(),
             script=_SCRIPT_NAME if work.is_script else None,
@@ -158,7 +170,11 @@ class Runner:
         options = self.options.model_copy(update={"limits": limits})
         with self._folder({}) as (folder, out):
             start = Start(
-                role="verifier", folder=folder, hidden=(*self.hidden, self.scratch), options=options
+                role="verifier",
+                folder=folder,
+                hidden=(*self.hidden, self.scratch),
+                options=options,
+                needs=self._needs,
             )
             with self._child(start, out) as (child, watchdog):
                 child.channel.send_bytes(request.model_dump_json().encode())

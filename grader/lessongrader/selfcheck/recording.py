@@ -25,8 +25,9 @@ from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.result.model import Output
 from lessongrader.run.outputs import Transcript
-from lessongrader.run.protocol import RunOptions, Verification
+from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import verified
+from lessongrader.run.verification import Verification
 
 _SHOWING = {"stream", "display_data", "execute_result"}
 _LIBRARIES = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")

@@ -73,7 +73,7 @@ class ClusterPool(Pool):
         confine: bool,
         device: Device,
     ) -> None:
-        super().__init__(datasets, judges, lazy=True)
+        super().__init__(datasets, judges)
         self._client, self._confine, self.device = client, confine, device
         self._judges = threading.Semaphore(self._size)
         # Runs wait here and not at a worker, where they could wait while another stands idle.
@@ -137,6 +137,7 @@ class ClusterPool(Pool):
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Only as many are read as can soon be run, however large the class."""
+        self._share_data(jobs)
         waiting = deque(self._ordered(jobs, self._count_slots()))
         futures: dict[Future[Reply], Job] = {}
         while waiting or futures:

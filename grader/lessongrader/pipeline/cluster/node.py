@@ -89,7 +89,7 @@ def _open(spec: PoolSpec, worker: Worker) -> tuple[Pool, ExitStack]:
             for name, data in spec.datasets.items()
         }
         threads = worker.state.nthreads
-        pool = devices.local_pool(datasets, threads, False, spec.confine, spec.device)
+        pool = devices.local_pool(datasets, threads, spec.confine, spec.device)
         return stack.enter_context(pool), stack
     except UsageError as error:
         raise type(error)(f"Worker {worker.address}: {error}") from None
