@@ -44,7 +44,9 @@ def write_course_and_class(top):
         "ada.py": SLOW + right,
         "ben.py": SLOW + right.replace(" + bias", ""),
         "cy/main.py": f"{right}\nprint(open('walks.csv').read(), open('own.bin', 'rb').read())",
-        "dee.py": f"import numpy\nprint(numpy.random.rand())\nopen({str(own / 'checks.py')!r})",
+        # The kernel leads `open` into the run's folder; `_io.open` meets the guard behind that.
+        "dee.py": "import _io, numpy\nprint(numpy.random.rand())\n"
+        f"_io.open({str(own / 'checks.py')!r})",
         "eve.ipynb": "{",
     }
     for name, content in files.items():
