@@ -55,7 +55,7 @@ BROKEN_WORDS = """() => {
   const broken = [], range = document.createRange();
   while (walker.nextNode()) {
     const node = walker.currentNode;
-    if (node.parentElement.closest(".code, svg")) continue;
+    if (node.parentElement.closest("svg")) continue;
     for (const word of node.data.matchAll(/[A-Za-z]{2,}/g)) {
       range.setStart(node, word.index);
       range.setEnd(node, word.index + word[0].length);

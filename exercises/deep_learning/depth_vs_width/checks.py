@@ -106,7 +106,7 @@ def test_accuracy(group: list[Run], case: Wanted, runs: Runs, bands: Bands) -> N
     if tests[name := case.what.removeprefix("network with ")]:
         figure(f"{name}: mean test accuracy", mean(tests[name]))
         draw(charts.by_category("Test accuracy by architecture and seed", "test accuracy", tests))
-    if all(tests.values()):
+    if case is ARCHITECTURES[-1] and all(tests.values()):
         means = [mean(each) for each in tests.values()]
         figure("largest gap between the means", max(means) - min(means))
         apart = max(map(min, tests.values())) - min(map(max, tests.values()))

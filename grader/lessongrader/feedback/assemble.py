@@ -1,5 +1,6 @@
 """Puts the verdicts, the mistakes and the student's own file together into the result."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -116,7 +117,7 @@ def _check(
         outcome=verdict.outcome,
         points=round(verdict.check.points * verdict.share, 2),
         max_points=verdict.check.points,
-        message=verdict.message or "This holds.",
+        message=_each_sentence_once(verdict.message) or "This holds.",
         why=verdict.check.why,
         hint=hint if verdict.outcome in (Outcome.FAILED, Outcome.PARTIAL) else "",
         measurements=verdict.tally.measurements,
@@ -138,6 +139,11 @@ def _check(
         "error": errors.index(problem) if problem and problem in errors else None,
     }
     return check.model_copy(update=links)
+
+
+def _each_sentence_once(message: str) -> str:
+    """The parts of a check often fall short for the same reason."""
+    return " ".join(dict.fromkeys(re.split(r"(?<=\.) (?=[A-Z])", message)))
 
 
 def _start(submission: Submission, judging: Judging) -> tuple[int, int] | None:

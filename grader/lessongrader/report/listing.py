@@ -18,6 +18,7 @@ _HIGHLIGHT_BUDGET = 24_000
 _LONGEST_LINE = 1_000
 
 _CONTEXT = 1  # lines on either side of the one that an excerpt is about
+_BREAK_AFTER = {"(", "[", ".", "="}
 _CLASSES = {
     Token.Comment: "c",
     Token.Keyword: "k",
@@ -84,6 +85,8 @@ def _highlight(source: str) -> str:
         if name := _css_class(token):
             spans = (line and f'<span class="{name}">{line}</span>' for line in html.split("\n"))
             html = "\n".join(spans)
+        elif text in _BREAK_AFTER:
+            html += "<wbr>"  # or a narrow screen would wrap the line inside a name or a number
         parts.append(html)
     return "".join(parts)
 
