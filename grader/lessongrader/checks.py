@@ -3,7 +3,8 @@
 Checks ask for the fixtures `runs`, `estimators`, `shown` and `bands`, and for probes by name.
 """
 
-from lessongrader.judge import charts, standard
+from lessongrader.judge import standard
+from lessongrader.judge import standard_charts as charts
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.calls import Call, Calls
 from lessongrader.judge.compare import as_numbers, expect

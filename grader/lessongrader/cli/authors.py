@@ -129,7 +129,7 @@ def reference(
     device: o.Device = "auto",
 ) -> None:
     """Train the reference solutions, and write the instructor's answer key: DIR/NAME.html."""
-    from lessongrader.authoring.answer_key import write_answer_key
+    from lessongrader.authoring.reference_runs import write_answer_key
     from lessongrader.pipeline.grading import Grader, Options
 
     options = Options(

@@ -9,10 +9,10 @@ from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.starter import starter_prose
 from lessongrader.evidence.model import Evidence
-from lessongrader.feedback import answers, causes, hidden, passages, problems
-from lessongrader.feedback.causes import Root
+from lessongrader.feedback import answers, hidden, passages, problems, tracing
 from lessongrader.feedback.failures import Failures
 from lessongrader.feedback.places import Place, in_cell, in_words, module_source, place
+from lessongrader.feedback.tracing import Root
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.plugin import Judge, Judging, Verdict
@@ -44,7 +44,7 @@ def assemble(
     evidence, judged = judge.context.evidence, list(judge.exercises.values())
     failures = Failures(submission, evidence, limits)
     verdicts = [verdict for each in judged for verdict in each.verdicts.values()]
-    traced = list(zip(verdicts, causes.roots(judged, failures, evidence), strict=True))
+    traced = list(zip(verdicts, tracing.roots(judged, failures, evidence), strict=True))
     roots = [root for _, root in traced if root]
     errors = failures.problems(
         r.failure.problem for r in roots if r.failure and not r.verdict.check.hidden

@@ -8,7 +8,8 @@ With several things wanted, each earns an equal share of the points.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lessongrader.judge import charts, reporting
+from lessongrader.judge import reporting
+from lessongrader.judge import standard_charts as charts
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.compare import expect
 from lessongrader.judge.declare import check

@@ -19,6 +19,7 @@ _LONGEST_LINE = 1_000
 
 _CONTEXT = 1  # lines on either side of the one that an excerpt is about
 _BREAK_AFTER = {"(", "[", ".", "="}
+_LONGEST_WHOLE = 24  # characters of a token that fit a line on any phone
 _CLASSES = {
     Token.Comment: "c",
     Token.Keyword: "k",
@@ -82,6 +83,8 @@ def _highlight(source: str) -> str:
     parts = []
     for _, token, text in _lexer().get_tokens_unprocessed(source):
         html = escape(text, quote=False)
+        if len(text) > _LONGEST_WHOLE:
+            html = html.replace("_", "_<wbr>")
         if name := _css_class(token):
             spans = (line and f'<span class="{name}">{line}</span>' for line in html.split("\n"))
             html = "\n".join(spans)

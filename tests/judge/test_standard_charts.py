@@ -3,7 +3,7 @@
 from math import nan
 from types import SimpleNamespace
 
-from lessongrader.judge import charts
+from lessongrader.judge import standard_charts as charts
 from lessongrader.report.page import _environment
 
 NO_BANDS = SimpleNamespace(envelope=lambda *_: None)
