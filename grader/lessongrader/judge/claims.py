@@ -97,8 +97,14 @@ class Claim:
     is_typed: bool  # it stands just so in the source
 
     @property
+    def _closing(self) -> str:
+        """The words after the only figure of a line, as in "7 with 99% confidence"."""
+        is_only = len({share.position for share in self.line.shares}) == 1
+        return _BREAK.split(self.line.text[self.share.position + len(self.share.text) :])[0] if is_only else ""
+
+    @property
     def metric(self) -> str | None:
-        return named(_METRICS, self.label, self.column)
+        return named(_METRICS, self.label, self.column, self._closing)
 
     @property
     def split(self) -> str | None:
