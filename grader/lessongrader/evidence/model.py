@@ -1,11 +1,13 @@
 """Everything that is known of one run. It is what the cache stores and the judge reads."""
 
+import json
 from typing import Literal, TypeVar
 
 import xxhash
 
 from lessongrader.evidence.arrays import Array
 from lessongrader.evidence.records import Event, Measured, Record, Scoring, Training, Use
+from lessongrader.evidence.scaling import Scaling
 from lessongrader.result.model import Output
 from lessongrader.value import Value
 
@@ -44,6 +46,9 @@ class Evidence(Measured):
 
 def task_key(use: Use, fresh: bool = False) -> str:
     """Equal for uses that the verifier would compute alike: on their own rows, or on fresh ones."""
-    fields = {"dataset", "shape", "scaling"} | (set() if fresh else {"ids"})
-    text = use.rows.model_dump_json(include=fields)
-    return xxhash.xxh3_128_hexdigest(f"{use.snapshot}{use.output}{text}".encode())
+    rows = use.rows.model_dump(mode="json", include={"dataset", "shape", "scaling"})
+    # Defaults are left out, so that a field which is added later leaves stored keys as they are.
+    fields, scaling = Scaling.model_fields, rows.pop("scaling") or {}
+    scaling = {name: value for name, value in scaling.items() if value != fields[name].default}
+    text = json.dumps([use.snapshot, use.output, rows, scaling], sort_keys=True)
+    return xxhash.xxh3_128_hexdigest(text.encode() + (b"" if fresh else use.rows.ids.tobytes()))

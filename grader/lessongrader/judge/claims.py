@@ -100,7 +100,11 @@ class Claim:
     def _closing(self) -> str:
         """The words after the only figure of a line, as in "7 with 99% confidence"."""
         is_only = len({share.position for share in self.line.shares}) == 1
-        return _BREAK.split(self.line.text[self.share.position + len(self.share.text) :])[0] if is_only else ""
+        return (
+            _BREAK.split(self.line.text[self.share.position + len(self.share.text) :])[0]
+            if is_only
+            else ""
+        )
 
     @property
     def metric(self) -> str | None:

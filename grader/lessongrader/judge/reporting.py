@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _COARSE = 0.005  # a figure with so few digits may equal another by chance
 _CURVE_SLACK = 4e-4  # Keras's running means round otherwise than one sum does
+_SWEEP = 5  # thresholds
 _TUNED = "Once the test set has helped to choose something, its score is no longer a fair estimate."
 
 
@@ -37,19 +38,23 @@ class Quantity:
         return (self.variant or "{}").format(f"{self.split} {self.metric}")
 
 
-def cuts(run: Run) -> dict[float, Any]:
-    """The thresholds at which a metric got the test probabilities, each with its predictions."""
-    test, found = run.test, {}
+def _thresholds(run: Run) -> Iterator[tuple[float, Decisions]]:
+    """Each time that a metric got the test probabilities, cut at some threshold."""
+    test = run.test
     if test is None or test.outputs is None or test.use.output == "labels":
-        return {}
+        return
     chance = test.probabilities[:, -1]
     for decisions in run.context.evidence.of(Decisions):
         said = decisions.predicted > 0
         if len(said) == len(chance) and 0 < said.sum() < len(said):
             below, above = chance[~said].max(), chance[said].min()
             if below < above:
-                found[0.5 if below <= 0.5 <= above else float(below + above) / 2] = said
-    return found
+                yield 0.5 if below <= 0.5 <= above else float(below + above) / 2, decisions
+
+
+def cuts(run: Run) -> dict[float, Any]:
+    """The thresholds that were tried on the test rows, each with its predictions."""
+    return {cut: decisions.predicted > 0 for cut, decisions in _thresholds(run)}
 
 
 def _of_score(split: str, score: Score) -> Iterator[Quantity]:
@@ -210,6 +215,8 @@ def require_shown(
         return
     telling = report.telling()
     _require_own_name(report, telling, name, rivals or {})
+    if telling and metric == "F1":
+        _require_no_sweep(report)
     if telling or (split == "test" and report.is_plotted()):
         return
     truth, substitutes = report.right[0], report.substitutes()
@@ -233,6 +240,23 @@ def require_shown(
         f"The {summary}{wanted}, {truth.value:.4f}, is not printed.",
         scores[0].site if scores[0] else None,
     )
+
+
+def _require_no_sweep(report: _Report) -> None:
+    """The best of many thresholds may happen to be 0.5. It was chosen on the test rows even so."""
+    run = report.runs[0]
+    sites = {decisions.site for _, decisions in _thresholds(run)}
+    others = [q for q in report.quantities if "threshold" in q.variant]
+    if (
+        len(sites) > 1
+        or len(others) < _SWEEP
+        or max(q.value for q in others) > report.right[0].value
+    ):
+        return
+    is_curve = any(len(plot.values) > len(others) for plot in report.shown.plots)
+    if not is_curve and len([c for c in report.claims if c.metric in ("F1", None)]) < len(others):
+        message = f"You try {len(others) + 1} thresholds on the test rows, and show only the best."
+        charge("tuned-on-test", f"{message} {_TUNED}", sites.pop())
 
 
 def _charge_substitute(report: _Report, claim: Claim, wanted: str) -> NoReturn:

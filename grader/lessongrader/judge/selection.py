@@ -55,5 +55,9 @@ def candidates(wanted: Wanted, runs: Sequence[Run]) -> list[list[Run]]:
 
 def has_sign(wanted: Wanted, runs: Sequence[Run]) -> bool:
     if wanted.sign is None:
-        return wanted.count == 1 or len(runs) >= wanted.count or len({run.site for run in runs}) < len(runs)
+        return (
+            wanted.count == 1
+            or len(runs) >= wanted.count
+            or len({run.site for run in runs}) < len(runs)
+        )
     return any(map(wanted.sign, runs))
