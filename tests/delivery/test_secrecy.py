@@ -202,7 +202,9 @@ def foundations(tmp_path_factory):
 
 
 def test_the_bundle_of_a_numpy_lesson_is_whole_and_under_5_mb(foundations):
-    packed, _ = foundations
+    packed, bundle = foundations
+    # A tolerance, which some answers' results go into, must not be taken for a formula.
+    assert "return SIGMAS *" in bundle.exercises["dropout"].checks.read_text()
     assert packed.hidden_checks == 0
     assert sum(path.stat().st_size for path in packed.student.iterdir()) < 5e6
 
@@ -268,4 +270,4 @@ def test_the_foundations_bundle_judges_every_sample_as_the_course_does(foundatio
         shutil.copytree(Course().root / top / "foundations", root / top / "foundations")
     grader = Grader(Options(course=root))
     report = verify(grader, list(grader.course.exercises.values()), 0, lambda *_: None)
-    assert [fault for found in report.values() for fault in found.faults] == []
+    assert "\n".join(fault for found in report.values() for fault in found.faults) == ""

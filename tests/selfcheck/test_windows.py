@@ -90,7 +90,7 @@ def test_a_student_starts_checks_and_gets_feedback_in_the_notebook(
     run("check", ".", "--no-cache")
     result = folder.read_result(tmp_path / "feedback")
     assert (result.score, result.errors) == (6, ())
-    assert "largest weight" not in (tmp_path / "feedback/result.json").read_text()  # the rubric
+    assert "Names the third" not in (tmp_path / "feedback/result.json").read_text()  # the rubric
 
     client = NotebookClient(notebook, resources={"metadata": {"path": tmp_path}})
     client.execute(env=os.environ | windows)

@@ -23,6 +23,7 @@ from lessongrader.judge.plugin import Verdict
 from lessongrader.result.model import Outcome
 
 _INSTRUCTORS_KEYS = ("claims", "variants")  # and the rubric
+_MOST_CASES = 20  # a longer list is one result, in which any number would be found by chance
 _NUDGE = 1 + 2e-6  # shows in single precision, and lies within any check's tolerance
 
 
@@ -102,7 +103,7 @@ def _substituted(
             f"tell what that check expects: {short.message}"
         )
 
-    returned = [part for e in exact.values() for p in e.of(Probe) for part in _subtrees(p.value)]
+    returned = [part for e in exact.values() for p in e.of(Probe) for part in _results(p.value)]
     labels = substitution.by_source(code, answer_names)
     labels |= substitution.by_behaviour(*traces, practice, returned)
     emptied = substitution.replaced(code, labels, traces[0])
@@ -187,11 +188,18 @@ def _inputs(exercises: list[Exercise]) -> set[str]:
     return set(filter(None, map(arguments_key, generated)))
 
 
-def _subtrees(value: Any) -> Iterator[Any]:
-    yield value
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _subtrees(item)
+def _results(value: Any) -> Iterator[Any]:
+    """What a call returned, whole; of a probe's other data, each part down to a short list's."""
+    if isinstance(value, dict) and "value" in value:
+        yield value["value"]
+    elif isinstance(value, dict) and "outcomes" in value:
+        for outcome in value["outcomes"] or ():
+            yield from _results(outcome)
+    else:
+        yield value
+        if isinstance(value, dict | list) and len(value) <= _MOST_CASES:
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from _results(item)
 
 
 def _nudged(evidence: Evidence) -> Evidence:

@@ -88,14 +88,16 @@ def by_behaviour(
     for numbers in map(_flat, returned):
         answers[len(numbers)].append(numbers)
 
-    def is_answer(made: Invocation) -> bool:
-        numbers = _flat(expected.decode(made.result))
-        alike = answers[len(numbers)] if numbers else []
-        return made.arguments in inputs or any(np.allclose(numbers, n, 1e-3, 1e-5) for n in alike)
+    def are_answers(own: list[Invocation]) -> bool:
+        results = [_flat(expected.decode(each.result)) for each in own]
+        if all(number in (0, 1) for numbers in results for number in numbers):
+            return False  # any yes or no agrees with something
+        return all(any(np.allclose(r, n, 1e-4, 1e-6) for n in answers[len(r)]) for r in results)
 
     for label in {each.label for each in nudged.invocations} - labels:
         own = [each for each in nudged.invocations if each.label == label]
-        if all(each.key in keys and is_answer(each) for each in own):
+        takes_inputs = all(each.arguments in inputs for each in own)
+        if all(each.key in keys for each in own) and (takes_inputs or are_answers(own)):
             labels.add(label)
     return labels
 
