@@ -351,11 +351,13 @@ def _shows_validation(report: _Report, beside: Claim) -> bool:
 def plots(run: Run) -> dict[str, list[Plotted]]:
     """The series that draw each of a run's curves, by the curve's name."""
     shown = run.context.shown
-    found = {name: each for name, curve in run.history.items() if (each := shown.plots_of(curve))}
+    later = [plot for plot in shown.plots if plot.site.running >= run.site.running]
+    found = {
+        name: each for name, curve in run.history.items() if (each := shown.plots_of(curve, later))
+    }
     if run.how == "fit" and not run.splits.monitored:
         return found
     # A loop's curves are the student's own means over batches, so they match only roughly.
-    free = [plot for plot in shown.plots if plot.site.running >= run.site.running]
     for name, room in (
         ("val_loss", 0.15),
         ("val_accuracy", 0.03),
@@ -364,7 +366,7 @@ def plots(run: Run) -> dict[str, list[Plotted]]:
     ):
         curve = np.asarray(run.history.get(name) or run.history.get(f"val_{name}", ()))
         taken = [plot.values for other, each in found.items() if other != name for plot in each]
-        for plot in (p for p in free if name not in found and len(curve)):
+        for plot in (p for p in later if name not in found and len(curve)):
             if any(np.array_equal(plot.values, values) for values in taken):
                 continue
             if name == "loss" and len(plot.values) == run.updates:

@@ -237,30 +237,30 @@ class Run:
             return True
         later = [each.weights for each in self.stored if each.how == "load"]
         later += [each.use.weights for each in self.scorings if order(each) > order(last)]
-        if set(self._best_states()) & {last.end, *later}:
-            return True
+        # Weights that were put back may be the best by any metric. The last ones may be so by luck.
+        watched = last.early_stopping.monitor if last.early_stopping else "val_loss"
+        for name in (name for name in self.history if name.startswith("val_")):
+            kept = {last.end, *later} - (set() if name == watched else {self._log[-1][0]})
+            if kept.intersection(self._best_states(name)):
+                return True
         # Evidence that has no weights for each epoch still shows them in the loss that they give.
         losses, validation = self.curve("val_loss"), self.validation
         if last.states or last.how != "fit" or not (losses and validation and validation.is_known):
             return False
         return abs(validation.loss - min(losses)) < 1e-4
 
-    def _best_states(self) -> Iterator[str]:
+    def _best_states(self, name: str) -> Iterator[str]:
         saved = {each.weights for each in self.stored if each.how == "save"}
-        for name in (name for name in self.history if name.startswith("val_")):
-            sign = 1 if any(word in name for word in ("loss", "err", "mae", "mse")) else -1
-            log = [
-                (state, sign * m[name])
-                for state, m in self._log
-                if not math.isnan(m.get(name, math.nan))
-            ]
-            best, record = min((value for _, value in log), default=0), math.inf
-            for at, (state, value) in enumerate(log):
-                # With a least gain of the student's own, the best that they kept may be an earlier.
-                kept_last = at < len(log) - 1 and saved.isdisjoint(s for s, _ in log[at + 1 :])
-                if value < record and (value == best or (kept_last and value - best < _MIN_DELTA)):
-                    yield state
-                record = min(record, value)
+        sign = 1 if any(word in name for word in ("loss", "err", "mae", "mse")) else -1
+        log = [(s, sign * m[name]) for s, m in self._log if not math.isnan(m.get(name, math.nan))]
+        best, record = min((value for _, value in log), default=0), math.inf
+        for at, (state, value) in enumerate(log):
+            # With a least gain of the student's own, the best that they kept may be an earlier one.
+            is_near = value - best < _MIN_DELTA and at < len(log) - 1
+            kept_last = is_near and saved.isdisjoint(later for later, _ in log[at + 1 :])
+            if value < record and (value == best or kept_last):
+                yield state
+            record = min(record, value)
 
     def has_recipe_of(self, other: "Run") -> bool:
         """The same Dense layers, activations, loss and optimiser; Dropout may differ."""

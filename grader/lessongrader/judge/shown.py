@@ -106,13 +106,13 @@ class Shown:
         )
         return any(pattern.search(line.text) or grouped.search(line.text) for line in self.lines)
 
-    def plots_of(self, curve: Sequence[float]) -> list[Plotted]:
+    def plots_of(self, curve: Sequence[float], among: Sequence[Plotted]) -> list[Plotted]:
         """Where a curve was plotted: whole or nearly so, as it is or as a percentage."""
         wanted = np.asarray(curve, np.float64)
-        return [plot for plot in self.plots if len(wanted) and _draws(plot.values, wanted)]
+        return [plot for plot in among if len(wanted) and _draws(plot.values, wanted)]
 
     def plot_of(self, curve: Sequence[float]) -> Site | None:
-        return next((plot.site for plot in self.plots_of(curve)), None)
+        return next((plot.site for plot in self.plots_of(curve, self.plots)), None)
 
 
 def _draws(values: np.ndarray, curve: np.ndarray) -> bool:
