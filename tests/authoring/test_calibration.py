@@ -1,8 +1,12 @@
 """The method behind the bands, and the bands that ship."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from lessongrader import bundled
 from lessongrader.authoring.calibrate import band, variants
 from lessongrader.authoring.samples import Edits
 from lessongrader.course.bands import Calibration
@@ -48,8 +52,11 @@ def test_shipped_bands_rest_on_thirty_runs(exercise):
 
 def test_every_mistake_has_a_sample_that_must_raise_it():
     files = [path for each in EXERCISES if (path := each.samples / "edits.toml").exists()]
+    files += bundled.SCAFFOLD.glob("*/edits.toml")
     edits = [read_settings(path, Edits) for path in files]
     raised = {
         m for each in edits for edit in (each.wrong | each.right).values() for m in edit.mistakes
     }
-    assert set(KINDS) <= raised
+    # No exercise or template has a series, so the answers to forecasts are a test's own.
+    forecasts = runpy.run_path(str(Path(__file__).parents[1] / "judge/test_tasks.py"))["FORECASTS"]
+    assert set(KINDS) <= raised | {verdict for _, verdict in forecasts.values()}

@@ -70,6 +70,8 @@ def _run(run: Run) -> Facts:
 def _outcome(run: Run) -> Facts:
     yield "trained on", _rows(run.train) if run.train else "batches that were not seen"
     yield "test", _score(run.test)
+    if (search := run.search).candidates() > 1 or search.folds > 1:
+        yield "search", f"{search.candidates()} settings, {search.folds} folds"
     for mistake in run.mistakes:
         yield "mistake", f"{mistake.id}: {mistake.message}"
 
@@ -87,8 +89,11 @@ def _score(score: Score | None) -> str:
     if score is None:
         return "none"
     if not score.is_known:
-        return f"{_rows(score.rows)}; accuracy unknown"
+        return f"{_rows(score.rows)}; score unknown"
     trust = "verified" if score.verified else "unverified"
+    if score.task != "classification":
+        errors = ", ".join(f"{name} {value:.5g}" for name, value in score.errors().items())
+        return f"{_rows(score.rows)}; {errors}, {trust}"
     return f"{_rows(score.rows)}; accuracy {score.accuracy:.4f}, {trust}"
 
 

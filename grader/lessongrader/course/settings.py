@@ -25,6 +25,7 @@ class DataSpec(Value):
     label: str | None = None  # the column of a table that is to be predicted
     text: str | None = None  # the column of raw text, which is then the only input
     ignore: tuple[str, ...] = ()  # columns of a table that are no features, such as an id
+    series: bool = False  # a table whose rows are equal steps in time, the earliest first
     # A CSV of further rows from the same source, which no submission is given. Models are scored
     # on them too, which is far less noisy than the student's own small test set.
     fresh: Path | None = None

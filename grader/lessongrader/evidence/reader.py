@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.model import Incident
 from lessongrader.evidence.records import (
+    CrossValidation,
     Decisions,
     Plotted,
     Record,
@@ -70,7 +71,7 @@ def _check(record: Record, datasets: DataSets) -> None:
                 _check_use(record.validation, datasets)
         case Scoring():
             _check_use(record.use, datasets)
-        case ScalerFit():
+        case ScalerFit() | CrossValidation():
             _check_rows(record.rows, datasets)
         case Plotted():
             _need(record.values.ndim == 1 and record.values.dtype == np.float64)
@@ -109,5 +110,7 @@ def _check_scaling(scaling: Scaling, data: DataSet) -> None:
     _need(scaling.fills is None or scaling.fills.shape == scaling.offset.shape)
     _need(all(abs(column) < 2**31 for column in scaling.columns or ()))
     _need(bool(scaling.sent) == data.is_text and (data.is_images or not scaling.resize))
+    _need(scaling.lags is None or len(scaling.lags) == len(scaling.columns or ()) > 0)
+    _need(all(abs(lag) < len(data.y) for lag in scaling.lags or ()))
     with np.errstate(all="ignore"):
         _need(scaling.sent or not np.isinf(scaling.apply(data, np.zeros(1, int))).any())

@@ -58,7 +58,8 @@ class Rows(Measured):
     shape: tuple[Count, ...]  # of one row
     scaling: Scaling | None  # None when it cannot be replayed
     spread: Spread
-    # The label or value that each row was given with. One-hot labels become class numbers.
+    # The label or value that each row was given with. One-hot labels become class numbers, and
+    # any other targets of several values their mean.
     targets: Array | None = None
     ambiguous: Array | None = None  # ids of rows that equal another in all that the model got
     non_finite: Count = 0  # rows that hold NaN or infinity
@@ -86,6 +87,9 @@ class Model(Measured):
     parameters: Count = 0
     trainable_parameters: Count = 0
     output: OutputKind = "values"
+    outputs: Count | None = None  # values that it gives for each row
+    narrowest: Count | None = None  # the fewest values that a layer gives for each row
+    settings: dict[Name, Name] = {}  # an estimator's parameters
     seen: Spread | None = None  # the inputs of the first layer that learns
     seen_scaling: Scaling | None = None
 
@@ -142,6 +146,7 @@ class Training(Event):
     states: tuple[Name, ...] = ()  # after each epoch of a `fit`
     starts_foreign: bool = False
     starts_pretrained: bool = False  # some of its weights are from a file that the course gave
+    takes_gradients: bool = True  # false for a loop that has the library make each step
     loss: Name = ""
     from_logits: bool = False
     optimizer: Name = ""
@@ -200,6 +205,16 @@ class ScalerFit(Event):
     type: Literal["scaler-fit"] = "scaler-fit"
     kinds: tuple[Name, ...] = ()  # its class, or those of a composite's parts
     rows: Rows
+
+
+class CrossValidation(Event):
+    """A library scored some settings of a model, each on every fold of these rows."""
+
+    type: Literal["cross-validation"] = "cross-validation"
+    rows: Rows
+    settings: tuple[dict[Name, Name], ...]
+    folds: Annotated[int, Field(ge=0, le=100_000)]
+    fit: Name | None = None  # the `end` of the training with which a search closes
 
 
 class Decisions(Event):
@@ -313,6 +328,7 @@ Record = Annotated[
     | Stored
     | Unobserved
     | ScalerFit
+    | CrossValidation
     | Decisions
     | Plotted
     | Printed

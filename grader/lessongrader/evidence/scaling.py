@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.arrays import Array
@@ -55,6 +56,8 @@ class Scaling(Value):
 
     per_image: PerImage = "none"
     columns: tuple[int, ...] | None = None
+    # In a series: how many rows back each input is taken from.
+    lags: tuple[int, ...] | None = Field(default=None, exclude_if=lambda lags: lags is None)
     gain: Array
     offset: Array
     fills: Array | None = None  # for each input column, what a gap in its source becomes
@@ -80,6 +83,11 @@ class Scaling(Value):
         if self.resize:
             pixels = self.resize.apply(data, ids)
             return self.of_sources(pixels).reshape(len(ids), -1)
+        if self.lags:
+            steps = (ids[:, None] - np.array(self.lags)).clip(0, len(data.y) - 1)
+            needed, places = np.unique(steps, return_inverse=True)
+            raw = sources(data, needed)[places.reshape(steps.shape), self.columns]
+            return np.asarray(raw * self.gain + self.offset)
         return self.of_sources(sources(data, ids, self.per_image))
 
     def of_sources(self, raw: Floats) -> Floats:

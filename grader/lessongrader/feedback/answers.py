@@ -25,7 +25,8 @@ def disagreements(
     for run in runs:
         curves = [curve for curve in run.history.values() if curve]
         measured += [value for curve in curves for value in (curve[-1], max(curve), min(curve))]
-        measured += [run.test.accuracy] if run.test and run.test.is_known else []
+        if run.test and run.test.is_known:
+            measured += [run.test.accuracy if run.task == "classification" else run.test.r2]
     lines = (line for line in context.shown.lines if not line.is_progress)
     printed = [share for line in lines for share in line.shares]
     used = {run.dataset for run in runs}

@@ -124,7 +124,11 @@ class Claim:
         return named(models, self.label, self.column, self.row, self.line.words, *self.headings)
 
 
-def read(lines: Sequence[Line], origins: Mapping[int, list[tuple[str, Site, bool]]]) -> list[Claim]:
+def read(
+    lines: Sequence[Line],
+    origins: Mapping[int, list[tuple[str, Site, bool]]],
+    most_covered: float = _MOST_COVERED,
+) -> list[Claim]:
     """`origins` holds, by step, each piece of text with its place and whether it is a literal."""
     groups: dict[object, list[Claim]] = defaultdict(list)
     for at, line in enumerate(lines):
@@ -149,7 +153,7 @@ def read(lines: Sequence[Line], origins: Mapping[int, list[tuple[str, Site, bool
     return [
         claim
         for group in groups.values()
-        if len({each.share.value for each in group}) * group[0].share.unit < _MOST_COVERED
+        if len({each.share.value for each in group}) * group[0].share.unit < most_covered
         for claim in group
     ]
 

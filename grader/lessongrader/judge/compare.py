@@ -50,6 +50,11 @@ def _shown(value: Any) -> str:
     return np.array2string(np.asarray(value), precision=6, threshold=12, separator=", ")
 
 
+def _rounded(bound: float) -> str:
+    """To four digits, with no exponent for a price."""
+    return f"{float(f'{bound:.4g}'):.12g}"
+
+
 def _within(measured: object, low: ArrayLike, high: ArrayLike, label: str, expected: str) -> None:
     low, high, values = np.asarray(low), np.asarray(high), as_numbers(measured)
 
@@ -120,9 +125,9 @@ class Expectation:
 
     def _bounded(self, bound: float, sign: int) -> None:
         if sign > 0:
-            _within(self.measured, bound, math.inf, self.label, f"at least {bound:.4g}")
+            _within(self.measured, bound, math.inf, self.label, f"at least {_rounded(bound)}")
         else:
-            _within(self.measured, -math.inf, bound, self.label, f"at most {bound:.4g}")
+            _within(self.measured, -math.inf, bound, self.label, f"at most {_rounded(bound)}")
 
     def _against_band(self, named: BandOf, sign: int) -> None:
         value, band = float(self.measured), named.band  # type: ignore[arg-type]

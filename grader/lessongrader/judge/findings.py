@@ -59,7 +59,8 @@ KINDS = {
     ),
     "tuned-on-test": Kind(
         "Models compared on the test set",
-        "Compare models by their validation accuracy. Score the test set once, with the winner.",
+        "Compare models on validation rows, or on folds of the training rows. "
+        "Score the test set once, with the winner.",
     ),
     "best-weights-not-restored": Kind(
         "Early stopping kept the last weights, not the best",
@@ -144,6 +145,30 @@ KINDS = {
         "Too few updates of the weights",
         "Each batch gives one update. Use smaller batches, more epochs, or all the training rows.",
         harms_results=True,
+    ),
+    "squashed-output": Kind(
+        "The output cannot reach the targets",
+        "Leave the last layer without an activation, or scale the targets into its range.",
+        harms_results=True,
+    ),
+    "classification-loss": Kind(
+        "A classifier's loss for a number",
+        'To predict a number, use a regressor, or the loss "mse", "mae" or "huber".',
+        harms_results=True,
+    ),
+    "too-many-outputs": Kind(
+        "Several outputs for one target",
+        "End in Dense(1). A recurrent layer just before it needs return_sequences=False.",
+    ),
+    "error-in-scaled-units": Kind(
+        "An error shown in scaled units",
+        "Undo the target's scaling on the predictions, with inverse_transform() or by hand, and "
+        "compare those with the unscaled test targets.",
+    ),
+    "shuffled-series": Kind(
+        "A time series was split at random",
+        "Train on the earlier part and test on the later: slice at one point in time, or pass "
+        "shuffle=False to train_test_split().",
     ),
     "dropout-too-high": Kind(
         "The dropout rate is too high",

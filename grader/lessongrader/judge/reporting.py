@@ -71,6 +71,8 @@ def _of_score(split: str, score: Score) -> Iterator[Quantity]:
 
 def measured(run: Run) -> list[Quantity]:
     """Everything that a figure shown for this run might be."""
+    if run.task != "classification":
+        return []
     scores = [("test", run.test), ("validation", run.held_out)]
     scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
     found = [

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Model, Rows, Scoring, Stored, Training, Use
-from lessongrader.judge import architecture, reporting, timing
+from lessongrader.judge import architecture, reporting, searches, shown_errors, targets, timing
 from lessongrader.judge.bands import BandOf
 from lessongrader.judge.compare import expect
 from lessongrader.judge.context import Context
-from lessongrader.judge.detect import causes, inputs, labels, leaks, network
+from lessongrader.judge.detect import causes, inputs, labels, leaks, network, values
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import NO_ROWS, Ids, Score
 from lessongrader.judge.splits import Splits
@@ -119,6 +119,11 @@ class Run:
         return self.model.trainable_parameters
 
     @property
+    def narrowest(self) -> int | None:
+        """The fewest values that a layer gives for each row: the size of an autoencoder's code."""
+        return self.model.narrowest
+
+    @property
     def shape(self) -> str:
         """In words, for messages."""
         if self.is_estimator:
@@ -132,6 +137,11 @@ class Run:
     @property
     def how(self) -> str:
         return self.trainings[-1].how
+
+    @property
+    def takes_gradients(self) -> bool:
+        """Whether the student's own loop did, and neither `fit` nor `train_on_batch`."""
+        return all(each.how == "loop" and each.takes_gradients for each in self.trainings)
 
     @cached_property
     def phases(self) -> "list[Run]":
@@ -188,7 +198,7 @@ class Run:
                 state = states[epoch] if epoch < len(states) else ""
                 metrics = {n: v[epoch] for n, v in each.history.items() if epoch < len(v)}
                 if score := watched.get(state):
-                    metrics |= {"val_loss": score.loss, "val_accuracy": score.accuracy}
+                    metrics |= {f"val_{name}": value for name, value in score.metrics.items()}
                 log.append((state, metrics))
         return log
 
@@ -280,7 +290,44 @@ class Run:
         """The shortest time that the student measured around the training, if there is one."""
         return timing.seconds_taken(self)
 
+    @cached_property
+    def settings(self) -> searches.Settings:
+        return searches.settings_of(self)
+
+    @cached_property
+    def trials(self) -> list[searches.Trial]:
+        return searches.trials_of(self)
+
+    @property
+    def search(self) -> searches.Search:
+        """The settings that the file scored on its data, without the help of its test rows."""
+        return searches.searches(self)[0]
+
     # The rows
+
+    @cached_property
+    def task(self) -> targets.Task:
+        sets = self.context.datasets
+        loaded = [sets[name] for name in self.context.loaded if name in sets]
+        return targets.task_of(self.train, self.model, [self.data] if self.data else loaded)
+
+    @cached_property
+    def target(self) -> targets.Target | None:
+        """How the values that it learnt to give were made from the data set, if that is known."""
+        if self.task == "classification" or not (self.train and self.data):
+            return None
+        if self.task == "reconstruction":
+            return targets.inputs(self.train, self.model, self.data)
+        if self.train.targets is not None:
+            return targets.number(self.train, self.data)
+        last = [self.context.score(each.use, each) for each in self.scorings[-1:]]
+        scores = (
+            score.towards(self.task, usual, "")
+            for score in last
+            for usual in targets.usual_numbers(self.data, self.trained_ids[self.trained_ids >= 0])
+        )
+        errors = [(s.mae, s.target) for s in scores if s.is_known and math.isfinite(s.mae)]
+        return min(errors, key=lambda each: each[0])[1] if errors else None
 
     @property
     def dataset(self) -> str | None:
@@ -325,7 +372,8 @@ class Run:
     def uses_label(self) -> bool:
         """Whether the column that is to be predicted is among the inputs."""
         scaling = self.train and self.train.scaling
-        return bool(scaling and self.data and scaling.uses_label(self.data))
+        is_past = bool(getattr(self.target, "horizon", 0))  # a forecast starts from earlier labels
+        return bool(scaling and self.data and scaling.uses_label(self.data) and not is_past)
 
     @cached_property
     def classes(self) -> NDArray[Any] | None:
@@ -354,12 +402,16 @@ class Run:
 
     # The scores
 
+    def _towards_target(self, score: Score) -> Score:
+        loss = self.loss + " from logits" * self.trainings[-1].from_logits
+        return score.towards(self.task, self.target, loss)
+
     def _score(self, use: Use, record: Training | Scoring) -> Score:
         # A new model around the same layers may hold the scaling inside it.
         is_loaded = any(s.how == "load" and s.weights == use.weights for s in self.stored)
         is_other = record.model != self.trainings[-1].model and not is_loaded
         consistent = is_other or inputs.prepared_alike(self, use.rows)
-        score = self.context.score(use, record)
+        score = self._towards_target(self.context.score(use, record))
         verified = score.verified and not self.trainings[0].starts_foreign
         return replace(score, verified=verified, consistent=consistent, classes=self.classes)
 
@@ -402,7 +454,8 @@ class Run:
         A table has no test split, and gives the rows that were not trained on.
         """
         score = self._by_grader
-        if score and (unseen := ~np.isin(score.ids, self.trained_ids)).any():
+        first = self.trained_ids.max() if self.data and self.data.spec.series else -1
+        if score and (unseen := ~np.isin(score.ids, self.trained_ids) & (score.ids > first)).any():
             return score.only(unseen)
         return self.test
 
@@ -417,7 +470,8 @@ class Run:
         test = self.test if self.test and self.test.consistent else None
         for score in filter(None, (test, self._by_grader, self.test)):
             if found := self.context.fresh_score(score):
-                return replace(found, verified=found.verified and score.verified)
+                verified = found.verified and score.verified
+                return replace(self._towards_target(found), verified=verified)
         raise Undecided("The model, or its scaling, could not be rebuilt to score new rows.")
 
     @property
@@ -434,7 +488,9 @@ class Run:
         return list(reporting.plots(self))
 
     def shows(self, metric: str, split: str = "test") -> bool:
-        """Whether its "accuracy" or "F1" is printed or plotted."""
+        """Whether its "accuracy" or "F1" is printed or plotted; or a test error, such as "MAE"."""
+        if metric in shown_errors.METRICS:
+            return shown_errors.is_shown(self, metric)
         return reporting.is_shown(self, split, metric)
 
     def saved_as(self, suffix: str) -> bool:
@@ -442,13 +498,19 @@ class Run:
 
     @cached_property
     def mistakes(self) -> list[Finding]:
-        detectors = [network.output_layer]
+        classifies = self.task == "classification"
+        detectors = [network.output_layer if classifies else values.squashed_output]
+        if self.task == "regression":
+            detectors += [values.classification_loss, values.output_width]
+            detectors += [values.misaligned, values.shuffled_series]
         if self.has_trained:
             detectors += [leaks.leaks, labels.misaligned, labels.class_missing]
             detectors += [inputs.non_finite, inputs.scaling]
         if self.has_trained and not self.is_estimator:
             detectors += [leaks.no_validation, network.refit, network.stopping, network.batch_axis]
-            detectors += [network.identical_start, network.untrained_use, reporting.test_score]
+            detectors += [network.identical_start]
+            detectors += [network.untrained_use, reporting.test_score] * classifies
+        detectors += [shown_errors.test_error] * (self.has_trained and not classifies)
         return [finding for detect in detectors for finding in detect(self)]
 
     def made(self, mistake: str) -> bool:
@@ -532,6 +594,18 @@ class Run:
             at = self.trainings[-1].optimizer_site or self.site
             fail(f"The loss is {self.loss}; this output layer needs {wanted} cross-entropy.", at)
 
+    def require_regressor(self) -> None:
+        """An output and a loss that fit a number."""
+        avoid(self, "classification-loss", "squashed-output", "too-many-outputs")
+
+    def require_searched(self, candidates: int = 2, folds: int = 1) -> None:
+        """That many settings were compared, each on that many sets of held-out rows."""
+        searches.require_searched(self, candidates, folds)
+
+    def require_untouched_test(self) -> None:
+        """The test rows played no part in training, nor in choosing the settings."""
+        searches.require_untouched_test(self)
+
     def require_scaled(self) -> None:
         """Scaled with the training rows alone, and alike for training and test."""
         avoid(self, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
@@ -551,10 +625,13 @@ class Run:
             )
         return self.test or blocked("This needs a score on the test rows.")
 
-    def require_reported(self) -> Score:
-        """The test set is scored, and its accuracy is shown, by the student or by `evaluate`."""
+    def require_reported(self, metric: str = "accuracy") -> Score:
+        """The test set is scored, and the metric is shown, by the student or by `evaluate`."""
         test = self.require_tested()
-        reporting.require_shown([self], "test", "accuracy", by_library=True)
+        if metric in shown_errors.METRICS:
+            shown_errors.require_shown(self, metric)
+        else:
+            reporting.require_shown([self], "test", metric, by_library=True)
         return test
 
     def require_timed(self) -> None:

@@ -13,7 +13,8 @@ from lessongrader.course.cases import TRYING
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Rows, Site, Use
 from lessongrader.evidence.scaling import Floats
-from lessongrader.judge.verdict import undecided
+from lessongrader.judge.targets import Target, Task
+from lessongrader.judge.verdict import fail, undecided
 
 Ids = NDArray[np.int32]
 NO_ROWS: Ids = np.zeros(0, np.int32)
@@ -59,6 +60,10 @@ def mean(figures: Iterable[Figure]) -> Figure:
     return Figure(fmean(each), verified, fmean(f.by_guessing for f in each), leeway)
 
 
+def _flat(values: Floats) -> Floats:
+    return values[:, 0] if values.shape[1] == 1 else values
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     site: Site
@@ -71,6 +76,9 @@ class Score:
     # The data set's class for each of the student's class numbers, if those are in another order.
     classes: NDArray[Any] | None = None
     leeway: float = 0  # by which it may miss a band that was calibrated on many more rows
+    task: Task = "classification"
+    target: Target | None = None  # of the other tasks, if their scaling of it is known
+    loss_name: str = ""  # of the training
 
     @property
     def rows(self) -> Rows:
@@ -87,7 +95,19 @@ class Score:
     @property
     def is_known(self) -> bool:
         """Whether figures can be computed. Asking for one otherwise leaves the check undecided."""
-        return self.data is not None and self.outputs is not None and self.ids.min() >= 0
+        if self.data is None or self.outputs is None or self.ids.min() < 0:
+            return False
+        if self.task == "classification":
+            return bool(self.data.spec.classes)
+        return self.target is not None and bool(self.target.covers(self.data, self.ids).all())
+
+    def towards(self, task: Task, target: Target | None, loss_name: str) -> "Score":
+        """As the score of a run with that task. Forecasts beyond a series' end are left out."""
+        score = replace(self, task=task, target=target, loss_name=loss_name)
+        if target and self.data:
+            kept = target.covers(self.data, self.ids) | (self.ids < 0)
+            return score.only(kept) if kept.any() and not kept.all() else score
+        return score
 
     def _of_rows(self, ids: Ids, targets: Any, outputs: Floats | None) -> "Score":
         rows = self.rows.model_copy(update={"ids": ids, "targets": targets})
@@ -133,6 +153,8 @@ class Score:
 
     @property
     def truth(self) -> NDArray[Any]:
+        if self.task != "classification":
+            return _flat(self._compared()[0])
         if not self.is_known or self.data is None:
             undecided("The model's outputs on these rows could not be recomputed.", self.site)
         return self.data.y[self.ids]
@@ -158,6 +180,8 @@ class Score:
 
     @property
     def predicted(self) -> NDArray[Any]:
+        if self.task != "classification":
+            return _flat(self._compared()[1])
         return self.probabilities.argmax(axis=1)  # type: ignore[no-any-return]
 
     @property
@@ -167,6 +191,10 @@ class Score:
     @property
     def _shares(self) -> Floats:
         """Of the classes among these rows."""
+        if self.task != "classification":
+            fail(
+                f"The model was trained for {self.task}, and not to tell classes apart.", self.site
+            )
         return np.bincount(self.truth) / len(self.ids)
 
     @property
@@ -175,7 +203,9 @@ class Score:
 
     @property
     def loss(self) -> Figure:
-        """Cross-entropy."""
+        """Cross-entropy; or, for values, the training's loss in the units that it trained in."""
+        if self.task != "classification":
+            return self._loss_of_values()
         columns = np.arange(self.probabilities.shape[1])
         right = (self.probabilities * (columns == self.truth[:, None])).sum(axis=1)
         is_finite = self.outputs is not None and np.isfinite(self.outputs).all()
@@ -189,3 +219,70 @@ class Score:
         real = self.truth == positive
         value = 2 * (said & real).sum() / max(1, said.sum() + real.sum())
         return Figure(value, self.verified, 2 * real.mean() / (1 + real.mean()), self.leeway)
+
+    def _compared(self, scaled: bool = False) -> tuple[Floats, Floats]:
+        """The truth and the model's values: in the data set's units, or `scaled` in the model's."""
+        if self.task == "classification":
+            fail("The model was trained to tell classes apart, and not to give values.", self.site)
+        if not (self.is_known and self.data and self.target) or self.outputs is None:
+            undecided("The model's outputs could not be recomputed in the data's units.", self.site)
+        data, ids, made = self.data, self.ids, self.outputs.astype(np.float64)
+        if self.loss_name.endswith("from logits"):
+            made = (1 + np.tanh(made / 2)) / 2
+        if scaled:
+            return self.target.encode(data, ids), made
+        return self.target.truth(data, ids), self.target.decode(data, ids, made)
+
+    def errors(self, scaled: bool = False) -> dict[str, Figure]:
+        """By name. Guessing is the best constant or, in a series, repeating the last value."""
+        truth, values = self._compared(scaled)
+        guesses = [truth.mean(axis=0), np.median(truth, axis=0)]
+        if self.data and self.rows.scaling and self.rows.scaling.lags and not scaled:
+            guesses += [self.data.y[self.ids, None]] * bool(getattr(self.target, "horizon", 0))
+        with np.errstate(all="ignore"):
+            (mae, *guessed_mae), (mse, *guessed_mse) = (
+                [np.mean(np.abs(each - truth) ** power) for each in (values, *guesses)]
+                for power in (1, 2)
+            )
+            least, variance = min(guessed_mse), guessed_mse[0]
+            both = {
+                "MAE": (mae, min(guessed_mae), mae),
+                "RMSE": (np.sqrt(mse), np.sqrt(least), np.sqrt(mse)),
+                "MSE": (mse, least, 2 * mse),
+                "R²": (1 - mse / variance, 1 - least / variance, 2 * mse / variance),
+            }
+        return {
+            name: Figure(value, self.verified, guessed, self.leeway * size)
+            for name, (value, guessed, size) in both.items()
+        }
+
+    @property
+    def mae(self) -> Figure:
+        return self.errors()["MAE"]
+
+    @property
+    def rmse(self) -> Figure:
+        return self.errors()["RMSE"]
+
+    @property
+    def mse(self) -> Figure:
+        return self.errors()["MSE"]
+
+    @property
+    def r2(self) -> Figure:
+        return self.errors()["R²"]
+
+    def _loss_of_values(self) -> Figure:
+        if "crossentropy" not in self.loss_name:
+            return self.errors(scaled=True)["MAE" if "absolute" in self.loss_name else "MSE"]
+        truth, values = self._compared(scaled=True)
+        clipped = (each.clip(1e-7, 1 - 1e-7) for each in (values, truth.mean(axis=0)))
+        loss, guessed = (-np.mean(truth * np.log(p) + (1 - truth) * np.log1p(-p)) for p in clipped)
+        return Figure(loss, self.verified, guessed, self.leeway)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """As Keras would log them."""
+        if self.task == "classification":
+            return {"loss": self.loss, "accuracy": self.accuracy}
+        return {"loss": self.loss, "mae": self.errors(scaled=True)["MAE"]}

@@ -15,6 +15,7 @@ from lessongrader.judge.claims import Claim, Line
 _PROGRESS = re.compile(r"^\s*\d+/\w+ .{0,80}s/step|.{0,200}\d+/\d+ \[\d+:\d+<")
 # Pictures are captioned with confidences, one of which may equal a score by chance.
 NAMES_A_SCORE = re.compile(r"(?i)acc|acur|f1|score|test|exact|pr[eé]cis|genau|точн|准确|精度")
+_ERROR = re.compile(r"(?i)mae|mse|r²|r2")
 _LONGEST_LINE = 2000
 _MOST_LINES = 3000  # of a step, from each end, in which claims are read
 _LONGEST_SUMMARY = 30  # plotted values; a longer series is a curve
@@ -38,19 +39,28 @@ class Shown:
         ]
 
     @cached_property
-    def _claims(self) -> list[Claim]:
-        origins, by_step = defaultdict(list), defaultdict(list)
+    def origins(self) -> dict[int, list[tuple[str, Site, bool]]]:
+        origins = defaultdict(list)
         for each in self._printed:
             origins[each.site.running].append((each.text, each.site, each.is_literal))
+        return origins
+
+    @cached_property
+    def read_lines(self) -> list[Line]:
+        """Those in which figures are looked for."""
+        by_step = defaultdict(list)
         for line in self.lines:
-            if not line.is_caption or NAMES_A_SCORE.search(line.text):
+            if not line.is_caption or NAMES_A_SCORE.search(line.text) or _ERROR.search(line.text):
                 by_step[line.step].append(line)
-        ends = [
+        return [
             line
             for lines in by_step.values()
             for line in (*lines[:_MOST_LINES], *lines[_MOST_LINES:][-_MOST_LINES:])
         ]
-        return claims.read(ends, origins)
+
+    @cached_property
+    def _claims(self) -> list[Claim]:
+        return claims.read(self.read_lines, self.origins)
 
     def claims(self, since: Site) -> list[Claim]:
         """The student's own figures, each with what it is said to be."""

@@ -30,7 +30,7 @@ from lessongrader.judge.verdict import (
 )
 
 Check = Callable[..., None]
-WITH_BANDS = ("trained", "accuracy", "classifier")  # these need `calibrate`
+WITH_BANDS = ("trained", "accuracy", "classifier", "error")  # these need `calibrate`
 Several = Wanted | Sequence[Wanted]
 
 
@@ -238,6 +238,66 @@ def classifier(
             )
 
     return _made(test, wanted, points, words)
+
+
+def regressor(wanted: Several, *, points: float, **words: Any) -> Check:
+    def test(run: Run) -> None:
+        """The output and the loss fit a number."""
+        run.require_regressor()
+        remark(f"{run.shape}.")
+
+    defaults = {
+        "why": "A number needs an output that can reach it, and a loss that measures distance.",
+        "hint": 'End in Dense(1) with no activation, and use the loss "mse".',
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def errors_reported(wanted: Several, *metrics: str, points: float, **words: Any) -> Check:
+    """Each of "MAE", "RMSE", "MSE" and "R²" that is named earns an equal share."""
+
+    def test(run: Run) -> None:
+        for metric in metrics:
+            with part():
+                run.require_reported(metric)
+
+    test.__doc__ = f"The test {' and '.join(metrics)} {'are' if metrics[1:] else 'is'} shown."
+    defaults = {
+        "why": "An error says something only on unseen rows, and in the target's own units.",
+        "hint": "Predict the test rows, undo any scaling of the target, and print each error.",
+    }
+    return _made(test, wanted, points, defaults | words)
+
+
+def error(wanted: Wanted, metric: str = "MAE", *, points: float, **words: Any) -> Check:
+    """Against the band "test MAE", or that of another metric. Draws the predictions."""
+
+    def test(run: Run, bands: Bands) -> None:
+        name = f"test {metric}"
+        avoid(run, "test-in-training", "shuffled-series", "labels-misaligned")
+        run.require_data(str(wanted.datasets[0])) if wanted.datasets else run.require_traced()
+        score = run.test or run.on_test_split or blocked("This needs a score on the test set.")
+        expected = expect(figure(name, score.errors()[metric]), name)
+        draw(charts.predictions(score, "Predictions on the test rows"))
+        (expected.at_least if metric == "R²" else expected.at_most)(bands[name])
+
+    test.__doc__ = f"The test {metric} is that of a correct solution."
+    return _made(test, wanted, points, words)
+
+
+def searched(
+    wanted: Several, *, points: float, candidates: int = 2, folds: int = 1, **words: Any
+) -> Check:
+    def test(run: Run) -> None:
+        run.require_searched(candidates, folds)
+
+    on = f"by cross-validation with {folds} folds or more" if folds > 1 else "on held-out rows"
+    test.__doc__ = f"At least {candidates} settings are compared {on}."
+    defaults = {
+        "why": "Which setting suits the data shows only on rows that the model did not train on.",
+        "hint": "Use GridSearchCV, or call cross_val_score for each setting.",
+    }
+    return _made(test, wanted, points, defaults | words)
 
 
 def saved(wanted: Wanted, *, points: float, suffix: str = ".keras", **words: Any) -> Check:

@@ -14,6 +14,7 @@ from lessongrader.judge.scores import Score
 from lessongrader.result.charts import Confusion, Guide, Histogram, Misread, Plot, Range, Series
 
 _MISREAD = 12
+_MOST_POINTS = 400
 
 
 def _epochs(values: Sequence[float]) -> tuple[float, ...]:
@@ -74,6 +75,40 @@ def against_size(title: str, y_label: str, models: Mapping[str, tuple[int, float
     x, y = (tuple(models[name][axis] for name in names) for axis in (0, 1))
     yours = Series(label="your networks", x=x, y=y, names=names)
     return Plot(title=title, x_label="parameters", y_label=y_label, series=(yours,), x_log=True)
+
+
+def predictions(score: Score, title: str) -> Plot:
+    """Against the truth: over time for a series, and otherwise as points around the diagonal."""
+    truth, values, data = score.truth.ravel(), score.predicted.ravel(), score.data
+    assert data
+    name, step = data.spec.label or "value", -(-len(truth) // _MOST_POINTS)
+    if score.task == "regression" and data.spec.series:
+        first = np.argsort(score.ids)[:_MOST_POINTS]
+        x = (score.ids[first] + getattr(score.target, "horizon", 0) + 1).tolist()
+        true = Series(label="true", x=x, y=truth[first].tolist())
+        yours = Series(label="your forecast", x=x, y=_finite(values[first]))
+        return Plot(title=title, x_label="row", y_label=name, series=(true, yours))
+    # An odd step does not take the same pixel of every image.
+    few, ends = slice(None, None, step | 1), (truth.min(), truth.max())
+    yours = Series(label="yours", x=truth[few].tolist(), y=_finite(values[few]), style="points")
+    series = yours, Series(label="no error", x=ends, y=ends)
+    return Plot(title=title, x_label=f"true {name}", y_label=f"predicted {name}", series=series)
+
+
+def residuals(score: Score, title: str) -> Histogram:
+    """How far the predictions lie above or below the truth."""
+    misses = (score.predicted - score.truth).ravel()
+    counts, edges = np.histogram(misses[np.isfinite(misses)], 20)
+    return Histogram(
+        title=title,
+        x_label="predicted minus true",
+        edges=edges.tolist(),
+        counts={"rows" if score.task == "regression" else "values": counts.tolist()},
+    )
+
+
+def _finite(values: np.ndarray) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def confusion(score: Score, title: str) -> Confusion:

@@ -63,7 +63,8 @@ def of_scoring(
     """The labels given with these rows, or to a metric: `enough` of those calls must be wrong."""
     alike = (s for s in run.scores if s.weights == score.weights and same_rows(s.ids, score.ids))
     given: list[tuple[Rows, Site]] = [(each.rows, each.site) for each in (score, *alike)]
-    for each in run.context.evidence.of(Decisions) if score.is_known else ():
+    is_labelled = score.is_known and score.task == "classification"
+    for each in run.context.evidence.of(Decisions) if is_labelled else ():
         if np.array_equal(each.predicted, score.predicted) and len(set(each.predicted)) > 1:
             given.append((score.rows.model_copy(update={"targets": each.truth}), each.site))
     labelled = [(rows, site) for rows, site in given if _table(rows, score.data) is not None]
@@ -84,7 +85,7 @@ def misaligned(run: Run) -> Iterator[Finding]:
 
 def class_missing(run: Run) -> Iterator[Finding]:
     ids, data = run.trained_ids, run.data
-    if not (data and data.spec.classes) or ids.min() < 0:
+    if not (data and run.task == "classification") or ids.min() < 0:
         return
     scored = [s.ids[s.ids >= 0] for s in (run.validation, run.test) if s and s.data is data]
     missing = np.setdiff1d(data.y[np.concatenate([ids, *scored])], data.y[ids])

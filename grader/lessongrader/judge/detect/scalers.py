@@ -41,6 +41,7 @@ def _misfits(scaling: Scaling, data: DataSet, ids: Ids) -> dict[str, float]:
     """How far a table's scaling is from what each kind of scaler would learn from these rows."""
     if not (data.is_table and len(ids)) or ids.min() < 0 or ids.max() >= len(data.y):
         return {}
+    scaling = scaling.model_copy(update={"lags": None})  # a series is scaled before it is cut up
     # Codes, marks of two values and columns left as they were tell of no scaler.
     whole = scaling.apply(data, np.arange(len(data.y)))
     is_scaled = (np.diff(np.sort(whole, axis=0), axis=0) > 0).sum(axis=0) > 1
@@ -114,6 +115,8 @@ def _by_its_values(
     everything = np.arange(len(data.y), dtype=np.int32)
     # Any of several equal rows serves, so as many are taken out as the test has.
     innocent = [train, held, *([_without(everything, tests, scaling, data)] if len(tests) else [])]
+    if data.spec.series and len(tests):  # the first rows end no window
+        innocent.append(everything[: tests.min() + 1])
     guilty = [ids for ids in (everything, np.concatenate([held, tests])) if _holds_test(run, ids)]
     excuses = [_misfits(scaling, data, ids) for ids in innocent]
     saw = any(

@@ -5,6 +5,7 @@ import inspect
 import json
 import pydoc
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial, wraps
@@ -27,6 +28,7 @@ from lessongrader.evidence.records import (
     Use,
 )
 from lessongrader.evidence.scaling import Floats
+from lessongrader.kernel.adapters.cross_validation import CrossValidations, settings
 from lessongrader.kernel.provenance.tracker import Tracker, as_arrays, as_matrix, searchable
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.kernel.recorder.snapshots import Snapshots
@@ -35,7 +37,7 @@ _LIBRARIES = ("sklearn.", "lightgbm.")
 _AFFINE = {"StandardScaler", "MinMaxScaler", "RobustScaler", "MaxAbsScaler"}
 _NONLINEAR = {"PowerTransformer", "QuantileTransformer", "PCA"}
 _CONTAINERS = {"collections.OrderedDict", "collections.defaultdict", "numpy.dtype"}
-_MOST_EXPORTS = 60
+_MOST_EXPORTS = 60  # for one line, so that a loop over folds leaves room for the final model
 _FITTING = ("fit", "partial_fit", "fit_transform")
 _SCORING = ("predict", "predict_proba", "decision_function", "score")
 
@@ -49,8 +51,10 @@ class Estimators:
         self._serial = count()
         self._fits: dict[int, str] = {}  # by a model's number; stands in for a fingerprint
         self._exported: dict[str, bool] = {}
+        self._exports: Counter[tuple[int, int]] = Counter()
 
-    def fitted(self, model: Any, described: Model, x: Any, y: Any, began: float) -> None:
+    def fitted(self, model: Any, described: Model, x: Any, y: Any, began: float) -> str:
+        """Gives the name of this fit."""
         journal, seconds = self._journal, time.monotonic() - began
         number = journal.number(model)
         self._fits[number] = f"{number}-fit-{next(self._serial)}"
@@ -67,6 +71,7 @@ class Estimators:
             clocks=(journal.clocks, journal.clocks),
         )
         journal.write(record)
+        return record.end
 
     def scored(
         self,
@@ -81,7 +86,10 @@ class Estimators:
         if not ((fit := self._fits.get(number)) and (rows := track(journal, x, y).rows())):
             return
         rows = self._snapshots.with_inputs(rows, lambda: _array(x))
-        if rows.scaling and fit not in self._exported and len(self._exported) < _MOST_EXPORTS:
+        site = journal.site()
+        line = site.running, (site.callers or (site.line,))[-1]
+        if rows.scaling and fit not in self._exported and self._exports[line] < _MOST_EXPORTS:
+            self._exports[line] += 1
             self._exported[fit] = False
             with suppress(Exception):  # it may hold anything of the student's own
                 self._exported[fit] = self._snapshots.write(fit, **self._export(model))
@@ -92,7 +100,7 @@ class Estimators:
             output=output,
             claimed=as_matrix(np.asarray(result)),
         )
-        journal.write(Scoring(site=journal.site(), how=how, model=number, use=use))
+        journal.write(Scoring(site=site, how=how, model=number, use=use))
 
 
 def track(journal: Journal, x: Any, y: Any = None) -> Tracker:
@@ -136,6 +144,7 @@ def _describe(model: Any) -> Model:
         families=tuple(dict.fromkeys(families)),
         layers=[Layer(kind=type(step).__name__) for step in (*steps, last)],
         output=_output(model, "predict"),
+        settings=settings(model),
     )
 
 
@@ -143,6 +152,7 @@ class _Hooks:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._estimators = Estimators(journal, _export)
+        self.cross_validations = CrossValidations(journal, lambda x: track(journal, x).rows())
         self._watched: set[type] = set()
         self._prediction: Any = None  # the latest, which `score` does not return
 
@@ -183,7 +193,14 @@ class _Hooks:
         if not (is_classifier(model) or is_regressor(model)):
             self._note_transformer(name, model, x, result)
         elif name in _FITTING:
-            self._estimators.fitted(model, _describe(model), x, _numbered(model, y), began)
+            fit, is_search = None, isinstance(getattr(model, "cv_results_", None), dict)
+            if not is_search or model.refit:
+                fit = self._estimators.fitted(
+                    model, _describe(model), x, _numbered(model, y), began
+                )
+            if is_search:
+                tried = model.cv_results_["params"]
+                self.cross_validations.note(model.estimator, x, tried, model.n_splits_, fit)
         elif name in _SCORING:
             output, is_score = _output(model, name), name == "score"
             result = self._prediction if is_score else result
@@ -230,6 +247,7 @@ def install(journal: Journal) -> None:
         hooks.watch(estimator)
 
     BaseEstimator.__init_subclass__ = classmethod(init_subclass)
+    wrapt.register_post_import_hook(hooks.cross_validations.install, "sklearn.model_selection")
     wrapt.register_post_import_hook(
         partial(_watch_metrics, journal), "sklearn.metrics._classification"
     )

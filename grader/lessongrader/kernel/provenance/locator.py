@@ -13,6 +13,7 @@ from lessongrader.kernel.provenance.found import Found, Ids, Match
 from lessongrader.kernel.provenance.images import ImageIndex, has_background
 from lessongrader.kernel.provenance.lineage import Lineage, is_sparse, keys
 from lessongrader.kernel.provenance.resized import ResizedIndex, image_shape
+from lessongrader.kernel.provenance.series import SeriesIndex
 from lessongrader.kernel.provenance.strings import FileIndex, TextIndex, as_strings
 from lessongrader.kernel.provenance.tables import TableIndex
 
@@ -20,9 +21,9 @@ _RECENT_SCALINGS = 4
 _APPROXIMATE = 0.02  # of an image's range, on average, by which an inexact replay may miss
 
 
-def _index(data: DataSet) -> TableIndex | ImageIndex | DenseIndex:
+def _index(data: DataSet) -> SeriesIndex | TableIndex | ImageIndex | DenseIndex:
     if data.is_table:
-        return TableIndex(data)
+        return SeriesIndex(data) if data.spec.series else TableIndex(data)
     return ImageIndex(data) if has_background(data) else DenseIndex(data)
 
 

@@ -53,7 +53,7 @@ def as_matrix(inputs: Any) -> Floats:
 
 
 def as_targets(given: Any, count: int) -> Floats:
-    """One number for each row; NaN where the targets are missing or of another form."""
+    """One number for each row: a class, a value, or the mean of several. NaN for no targets."""
     try:
         y = np.asarray(given, np.float32).reshape(count, -1)
     except (TypeError, ValueError):
@@ -61,7 +61,7 @@ def as_targets(given: Any, count: int) -> Floats:
     if y.shape[1] == 1:
         return y[:, 0].copy()
     is_one_hot = np.abs(y.sum(axis=1) - 1) < 1e-3
-    return np.where(is_one_hot, y.argmax(axis=1), np.nan).astype(np.float32)
+    return np.where(is_one_hot, y.argmax(axis=1), y.mean(axis=1)).astype(np.float32)
 
 
 def take(inputs: Any, rows: Any) -> Any:

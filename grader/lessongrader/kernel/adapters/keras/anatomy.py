@@ -1,5 +1,6 @@
 """Describes any Keras model by watching a few rows pass through it."""
 
+import math
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -166,6 +167,10 @@ def _between(before: Any, after: Any) -> Layer | None:
     return neutral.activation_between(as_matrix(before), as_matrix(after))
 
 
+def _width(made: Any) -> int:
+    return math.prod(keras.tree.flatten(made)[0].shape[1:])
+
+
 def describe(model: Any, inputs: Any, journal: Journal) -> tuple[Model, Floats | None]:
     try:
         passes, output = _watch(model, inputs)
@@ -195,5 +200,7 @@ def describe(model: Any, inputs: Any, journal: Journal) -> tuple[Model, Floats |
         parameters=sum(int(np.prod(weight.shape)) for weight in model.weights),
         trainable_parameters=sum(int(np.prod(w.shape)) for w in model.trainable_weights),
         output=neutral.output_kind(layers, as_matrix(output)),
+        outputs=as_matrix(output).shape[1],
+        narrowest=min((_width(each.made) for each in passes), default=None),
     )
     return described, as_matrix(passes[learning[0]].given if learning else inputs)

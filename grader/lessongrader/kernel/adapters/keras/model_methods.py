@@ -164,7 +164,8 @@ class Methods:
                 return original(model, *args, **kwargs)
             with journal.observing():
                 if not loops.is_training(model):
-                    loops.recipe(model).update(recipes.of_compiled(model, journal))
+                    recipe = recipes.of_compiled(model, journal)
+                    loops.recipe(model).update(recipe, takes_gradients=False)
                 loops.begin(model)
             with journal.inside():
                 logs = original(model, *args, **kwargs)

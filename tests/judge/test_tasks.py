@@ -1,0 +1,175 @@
+"""Forecasts and autoencoders, through a small course."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits
+
+from lessongrader.authoring.scaffold import scaffold
+from lessongrader.result.model import Outcome
+
+COURSE = """
+[lessons]
+week = ["task"]
+
+[datasets.demand]
+title = "demand.csv"
+file = "demand.csv"
+label = "load"
+series = true
+
+[datasets.digits]
+title = "digits.npz"
+file = "digits.npz"
+classes = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+"""
+FORECAST_CHECKS = '''
+from lessongrader.checks import *
+
+@check(points=1)
+def test_all(runs, estimators):
+    """All is well."""
+    run = [*runs, *estimators][-1]
+    run.consider()
+    run.require_regressor()
+    avoid(run, "test-in-training", "shuffled-series", "scaler-fit-on-test")
+    run.require_data("demand")
+    test = run.require_reported("MAE")
+    draw(charts.predictions(test, "Forecast"))
+    expect(test.mae, "MAE").at_most(test.mae.by_guessing)
+    remark(f"horizon {run.target.horizon}")
+'''
+FORECAST = """
+import numpy as np, pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+
+table = pd.read_csv("demand.csv")
+load = table["load"].to_numpy()
+mean, deviation = load[:450].mean(), load[:450].std()
+z = (load - mean) / deviation
+x = np.array([z[at - 12 : at] for at in range(12, 600)])
+y = z[12:]
+x, x_test, y, y_test = train_test_split(x, y, shuffle=False)
+model = Ridge(0.01).fit(x, y)
+print("MAE:", np.abs(model.predict(x_test) - y_test).mean() * deviation)
+"""
+WINDOWS = "x = np.array([z[at - 12 : at] for at in range(12, 600)])\ny = z[12:]"
+LAGGED = """
+lags = pd.DataFrame({f"lag {n}": pd.Series(z).shift(n) for n in (1, 2, 3, 7, 24)})
+x, y = lags.assign(heat=table["heat"])[24:], z[24:]
+"""
+CHANNELS = """
+both = np.column_stack([table["heat"] / 30, z])
+x, y = np.array([both[at - 6 : at].ravel() for at in range(6, 600)]), z[6:]
+"""
+RECURRENT = """
+import keras, numpy as np, pandas as pd
+from sklearn.preprocessing import MinMaxScaler
+
+keras.utils.set_random_seed(0)
+load = pd.read_csv("demand.csv")[["load"]].to_numpy()
+scaler = MinMaxScaler((-1, 1)).fit(load[:450])
+train, test = scaler.transform(load[:450]), scaler.transform(load[450:])
+windows = lambda z, **k: keras.utils.timeseries_dataset_from_array(z[:-3], z[10:], 8, **k)
+model = keras.Sequential([keras.Input((8, 1)), keras.layers.SimpleRNN(8), keras.layers.Dense(1)])
+model.compile(keras.optimizers.Adam(0.02), "mse")
+model.fit(windows(train, shuffle=True, batch_size=32), epochs=6, verbose=0)
+said = scaler.inverse_transform(model.predict(windows(test), verbose=0))
+print(f"Test MAE {np.abs(said - load[460:]).mean():.2f} MW")
+"""
+FORECASTS = {
+    "windows": (FORECAST, "horizon 1"),
+    "lagged": (FORECAST.replace(WINDOWS, LAGGED), "horizon 1"),
+    "channels": (FORECAST.replace(WINDOWS, CHANNELS), "horizon 1"),
+    "changes": (FORECAST.replace("y = z[12:]", "y = z[12:] - z[11:-1]"), "horizon 1"),
+    "beyond": (FORECAST + "model.predict(z[None, -12:])", "horizon 1"),
+    "recurrent": (RECURRENT, "horizon 3"),
+    "shuffled": (FORECAST.replace("shuffle=False", "random_state=0"), "shuffled-series"),
+    "overlapping": (FORECAST.replace("fit(x, y)", "fit([*x, *x_test], [*y, *y_test])"), "test-in"),
+    "scaled-whole": (FORECAST.replace("load[:450]", "load"), "scaler-fit-on-test"),
+    "scaled-error": (FORECAST.replace(" * deviation)", ")"), "error-in-scaled-units"),
+    "own-answer": (FORECAST.replace("y = z[12:]", "y = z[11:-1]"), "read off the answer"),
+    "learnt-nothing": (FORECAST.replace("0.01", "1e9"), "expected at most"),
+}
+AUTOENCODER_CHECKS = '''
+from lessongrader.checks import *
+
+WANTED = Wanted("autoencoder", data="digits", where=lambda run: run.task == "reconstruction")
+
+@check(points=1, each=WANTED)
+def test_all(run):
+    """All is well."""
+    avoid(run, "squashed-output", "wrong-output-layer", "test-in-training")
+    expect(run.narrowest, "the code").at_most(16)
+    test = run.require_reported("MSE")
+    draw(charts.predictions(test, "Pixels"))
+    expect(test.mse, "MSE").at_most(0.045)
+    remark(f"MSE {test.mse:.3f}")
+'''
+AUTOENCODER = """
+import keras, numpy as np
+from keras.layers import Dense
+
+keras.utils.set_random_seed(0)
+data = np.load("digits.npz")
+x, x_test = (data[name].reshape(-1, 64) / 255 for name in ("x_train", "x_test"))
+encoder = keras.Sequential([keras.Input((64,)), Dense(16)])
+model = keras.Sequential([encoder, Dense(64, "sigmoid")])
+model.compile(keras.optimizers.Adam(0.02), "binary_crossentropy")
+model.fit(x, x, epochs=5, validation_split=0.1, verbose=0)
+encoder(x_test)
+print(f"MSE {np.mean((model(x_test).numpy() - x_test) ** 2):.4f}")
+"""
+CENTRED = AUTOENCODER.replace("/ 255", "/ 127.5 - 1").replace("binary_crossentropy", "mse")
+AUTOENCODERS = {
+    "dense": (AUTOENCODER, "MSE 0.0"),
+    "centred": (CENTRED.replace("sigmoid", "tanh"), "MSE 0.0"),
+    "squashed": (CENTRED, "squashed-output"),
+    "wide": (AUTOENCODER.replace("Dense(16)", "Dense(64)"), "The code is 64"),
+}
+
+
+def write_course(root, dataset, checks):
+    scaffold(root, "week", "task")
+    random, hour = np.random.default_rng(0), np.arange(600)
+    heat = (15 + 8 * np.sin(hour / 30) + random.normal(0, 1, 600)).round(1)
+    load = 900 + 200 * np.sin(hour * np.pi / 6) + 5 * heat + random.normal(0, 10, 600)
+    times = pd.date_range("2024-01-01", periods=600, freq="h")
+    table = pd.DataFrame({"time": times, "heat": heat, "load": load.round(1)})
+    table.to_csv(root / "demand.csv", index=False)
+    x, y = (load_digits().images * 255 / 16).astype(np.uint8), load_digits().target
+    np.savez(
+        root / "digits.npz", x_train=x[:1400], y_train=y[:1400], x_test=x[1400:], y_test=y[1400:]
+    )
+    (root / "exercises/course.toml").write_text(COURSE)
+    folder = root / "exercises/week/task"
+    settings = f'rubric = []\ndatasets = ["{dataset}"]\nallows = ["no-validation"]'
+    (folder / "exercise.toml").write_text(settings)
+    (folder / "checks.py").write_text(checks)
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory, grade_class):
+    results = {}
+    for dataset, checks, answers in (
+        ("demand", FORECAST_CHECKS, FORECASTS),
+        ("digits", AUTOENCODER_CHECKS, AUTOENCODERS),
+    ):
+        write_course(root := tmp_path_factory.mktemp("course"), dataset, checks)
+        files = {f"{name}.py": source for name, (source, _) in answers.items()}
+        results |= grade_class(files, "task", course=root)
+    return results
+
+
+@pytest.mark.parametrize("name", FORECASTS | AUTOENCODERS)
+def test_each_answer_gets_its_verdict(graded, name):
+    said, result = (FORECASTS | AUTOENCODERS)[name][1], graded[name]
+    (check,), mistakes = result.checks, [mistake.id for mistake in result.mistakes]
+    assert said in " ".join([check.message, *mistakes])
+    if said.startswith(("horizon", "MSE")):
+        assert (check.outcome, check.unverified, mistakes) == (Outcome.PASSED, False, [])
+        assert result.exercises[0].charts
+    else:
+        assert check.outcome is Outcome.FAILED
+        assert len(mistakes) <= 1
