@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.arrays import Array
@@ -56,8 +55,7 @@ class Scaling(Value):
 
     per_image: PerImage = "none"
     columns: tuple[int, ...] | None = None
-    # In a series: how many rows back each input is taken from.
-    lags: tuple[int, ...] | None = Field(default=None, exclude_if=lambda lags: lags is None)
+    lags: tuple[int, ...] | None = None  # in a series: how many rows back each input is taken from
     gain: Array
     offset: Array
     fills: Array | None = None  # for each input column, what a gap in its source becomes
