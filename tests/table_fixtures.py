@@ -1,6 +1,7 @@
 """Seeded tables with all that makes rows hard to tell apart, and the usual ways to scale them."""
 
 import numpy as np
+import pandas as pd
 from sklearn import preprocessing
 
 from lessongrader.course.datasets import DataSet
@@ -36,6 +37,23 @@ def generated_table(random):
         x[copies] = x[random.integers(rows, size=copies.sum())]
     signal = preprocessing.scale(x) @ random.normal(size=x.shape[1]) + random.normal(size=rows)
     return x.astype(float), (signal > np.median(signal)).astype(int)
+
+
+def passengers(rows=600):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "deck": random.integers(1, 4, rows),
+            "sex": random.choice(["male", "female"], rows),
+            "age": random.integers(1, 75, rows).astype(float),
+            "relatives": random.poisson(0.6, rows),
+            "fare": random.lognormal(2.5, 1, rows).round(),
+            "port": random.choice(["S", "C", "Q", "B"], rows, p=[0.6, 0.25, 0.14, 0.01]),
+        }
+    )
+    frame.loc[random.random(rows) < 0.2, "age"] = np.nan
+    frame.loc[random.random(rows) < 0.02, "port"] = np.nan
+    return frame
 
 
 def as_data_set(x, y, folder):

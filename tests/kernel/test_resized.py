@@ -36,6 +36,7 @@ def by_tensorflow(picture, **options):
 READERS = {
     "tensorflow": lambda picture: by_tensorflow(picture) / 127.5 - 1,
     "nearest": lambda picture: by_tensorflow(picture, method="nearest"),
+    "nearest, by Pillow": lambda picture: np.array(picture.open().resize((24, 24), 0)),
     "as for VGG": lambda picture: by_tensorflow(picture)[..., ::-1] - [103.9, 116.8, 123.7],
     "pillow": lambda picture: np.array(picture.open().resize((96, 96))) / 255,
     "grey": lambda picture: np.array(picture.open().convert("L").resize((28, 28))) / 255,

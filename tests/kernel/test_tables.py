@@ -13,7 +13,7 @@ from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
 from lessongrader.course.settings import DataSpec
 from lessongrader.kernel.provenance.locator import Locator
-from tests.table_fixtures import SCALERS, as_data_set, generated_table
+from tests.table_fixtures import SCALERS, as_data_set, generated_table, passengers
 
 TEXTBOOK = {
     "diabetes": lambda: datasets.load_diabetes(scaled=False).data,
@@ -105,23 +105,6 @@ def test_a_table_that_the_run_was_not_given_is_no_candidate():
     assert locator.find(images.astype(np.float32)).dataset == "mnist"
     locator.offer(["churn.csv"])
     assert locator.find(churn.astype(np.float32)).dataset == "churn"
-
-
-def passengers(rows=600):
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        {
-            "deck": random.integers(1, 4, rows),
-            "sex": random.choice(["male", "female"], rows),
-            "age": random.integers(1, 75, rows).astype(float),
-            "relatives": random.poisson(0.6, rows),
-            "fare": random.lognormal(2.5, 1, rows).round(),
-            "port": random.choice(["S", "C", "Q", "B"], rows, p=[0.6, 0.25, 0.14, 0.01]),
-        }
-    )
-    frame.loc[random.random(rows) < 0.2, "age"] = np.nan
-    frame.loc[random.random(rows) < 0.02, "port"] = np.nan
-    return frame
 
 
 WORDS = ["sex", "port"]

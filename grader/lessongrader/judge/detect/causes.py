@@ -15,9 +15,15 @@ _ADAPTIVE_RATES, _PLAIN_RATES = (1.1e-4, 9e-3), (2e-3, 0.9)
 _ADAPTIVE = ("adam", "rmsprop", "lion", "lamb")
 _HIGHEST_DROPOUT = 0.6
 _FEWEST_UPDATES = 500
+_TEST_ALONE = 0.15  # of accuracy, by which the test may fall below the validation by chance
 
 
 def of_shortfall(run: Run) -> Iterator[Finding]:
+    held, test = run.validation, run.test
+    is_classifier = run.data and run.data.spec.classes
+    is_scored = is_classifier and held and test and held.is_known and test.is_known
+    if is_scored and held and test and held.accuracy - test.accuracy > _TEST_ALONE:
+        return  # the training is not at fault
     if not run.is_estimator:
         for detect in (frozen_layers, _learning_rate, _dropout, _updates):
             yield from detect(run)

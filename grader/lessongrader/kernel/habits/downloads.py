@@ -24,8 +24,9 @@ def _serve(given: dict[str, Path], keras: Any) -> None:
 
     @wraps(original)
     def get_file(fname: Any = None, origin: Any = None, *args: Any, **options: Any) -> str:
-        path = given.get(str(origin).rpartition("/")[2]) or given.get(str(fname))
-        return original(fname, path.as_uri() if path else origin, *args, **options)
+        if path := given.get(str(origin).rpartition("/")[2]) or given.get(str(fname)):
+            origin, options = path.as_uri(), options | {"file_hash": None}  # it may be retrained
+        return original(fname, origin, *args, **options)
 
     for module in ("utils", "utils.file_utils"):
         aliases.replace(module, "get_file", get_file)

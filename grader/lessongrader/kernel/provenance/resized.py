@@ -19,6 +19,7 @@ from lessongrader.kernel.provenance.found import Found, Ids
 _SIDE = 8  # of a thumbnail
 _PROPOSALS = 4
 _TRIAL_ROWS = 12
+_REPLAYED_ROWS = 48
 _BLOCK = 128
 _MOST_RESIZED = 2 * 10**7  # values, if the whole set is resized
 _MISFIT = 0.004  # share of an input's variance; decoders of JPEG differ by a few grey levels
@@ -76,8 +77,18 @@ class ResizedIndex:
                 proposed = self._proposals(trial, resizes[0])[0][:, 0]
                 resize, misfit = self._best(resizes, trial, proposed)
                 if (misfit <= _MISFIT).mean() >= 0.25:
-                    return self._find_under(resize, x)
+                    return self._with_other_methods(resize, x)
         return None
+
+    def _with_other_methods(self, resize: Resize, x: Floats) -> Found:
+        """The two methods of the nearest pixel agree on most sizes, and so maybe on the trial."""
+        ids, ambiguous = found = self._find_under(resize, x)
+        if "nearest" in resize.method and (lost := ids < 0).any():
+            other = "nearest" if resize.method == "tf-nearest" else "tf-nearest"
+            ids[lost], ambiguous[lost] = self._find_under(
+                resize.model_copy(update={"method": other}), x[lost]
+            )
+        return found
 
     def _find_under(self, resize: Resize, x: Floats) -> Found:
         blocks = _in_blocks(partial(self._compared, resize), x)
@@ -92,7 +103,7 @@ class ResizedIndex:
         return self._find_under(resize, x)
 
     def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
-        few = slice(None, None, max(1, len(x) // _TRIAL_ROWS))
+        few = slice(None, None, max(1, len(x) // _REPLAYED_ROWS))
         resize, misfit = self._best(self._resizes(x), x[few], ids[few])
         if np.median(misfit) > _MISFIT:
             return
@@ -124,7 +135,7 @@ class ResizedIndex:
             tried.append((resize, misfit := _misfit(x, resize.apply(self._data, ids))))
             if misfit.max() <= _ROUNDING:
                 break
-        return min(tried, key=lambda each: np.quantile(each[1], 0.25))
+        return min(tried, key=lambda each: each[1].clip(max=2 * _MISFIT).mean())
 
     def _proposals(self, x: Floats, resize: Resize) -> tuple[NDArray[Any], Floats]:
         """For each input the likeliest rows, the best first; and the thumbnails of all rows."""

@@ -14,7 +14,7 @@ from lessongrader.kernel.provenance.strings import as_strings, stems
 _FEWEST_JUDGED = 30  # rows
 _MOST_JUDGED = 2000
 _COMMON = 0.1  # share of the rows that a token must be in, to matter for the score
-_RESERVED = (0, 1)  # tokens for padding, and for unknown words
+_RESERVED = {0, 1}  # tokens for padding, and for unknown words
 _MORE_TELLING = 0.2  # correlation with the label that a token may have beyond any word's
 
 
@@ -44,23 +44,29 @@ def is_made_of_its_texts(sent: Sent, data: DataSet) -> bool:
     labels = (
         _presence([{label} for label in data.y[ids]]) if data.spec.classes else data.y[ids, None]
     )
-    best_word = _correlations(words, labels).max(initial=0)
-
-    def fits(rows: Sequence[Collection[Hashable]]) -> bool:
-        tokens = _presence(rows, _COMMON)
-        # Cutting a text short loses a word's token, but no token comes without its word.
-        with_word = (tokens.T @ words).max(axis=1, initial=0) / tokens.sum(axis=0)
-        is_telling = _correlations(tokens, labels) > best_word + _MORE_TELLING
-        return bool((with_word < 0.9).sum() <= 0.2 * len(with_word) and not is_telling.any())
-
-    if sent.texts:
-        return fits([stems(text) for text in sent.rows(ids)])
-    rows = [(np.flatnonzero(row := sent.rows(ids[[n]])[0]), row) for n in range(len(ids))]
-    values = [set(row[columns].tolist()).difference(_RESERVED) for columns, row in rows]
-    are_sequences = len(set().union(*values)) > 20 and all(
-        v % 1 == 0 for each in values for v in each
+    tokens, *others = _readings(sent, ids)
+    # Cutting a text short loses a word's token, but no token comes without its word.
+    with_word = (tokens.T @ words).max(axis=1, initial=0) / tokens.sum(axis=0)
+    best_word, best_token = (
+        _correlations(each, labels).max(initial=0) for each in (words, np.hstack([tokens, *others]))
     )
-    return (are_sequences and fits(values)) or fits([columns.tolist() for columns, _ in rows])
+    is_telling = best_token > best_word + _MORE_TELLING
+    return bool((with_word < 0.9).sum() <= 0.2 * len(with_word) and not is_telling)
+
+
+def _readings(sent: Sent, ids: Ids) -> list[Any]:
+    """Which rows have each common token; then the other ways in which a model could read them."""
+    if sent.texts:
+        return [_presence([stems(text) for text in sent.rows(ids)], _COMMON)]
+    matrix = sparse.vstack([sparse.csr_array(sent.rows(ids[[n]])) for n in range(len(ids))], "csr")
+    columns, values = (
+        np.split(each, matrix.indptr[1:-1]) for each in (matrix.indices, matrix.data)
+    )
+    by_column = _presence([each.tolist() for each in columns], _COMMON)
+    by_value = _presence([set(each.tolist()) - _RESERVED for each in values], _COMMON)
+    sizes = matrix[:, (matrix != 0).sum(axis=0) >= _COMMON * len(ids)].toarray()
+    are_sequences = all((np.diff(each) == 1).all() for each in columns)
+    return [by_value, by_column, sizes] if are_sequences else [by_column, by_value, sizes]
 
 
 def _presence(rows: Sequence[Collection[Hashable]], least: float = _COMMON / 2) -> Any:
