@@ -1,6 +1,8 @@
 """What a course adds: its own data under a name that Keras knows, and further packages."""
 
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -56,3 +58,9 @@ def test_installed_packages_are_listed_with_their_versions():
 def test_a_package_is_a_name_and_no_option_or_command(course, entry):
     with pytest.raises(UsageError, match="packages"):
         Course(course(f'packages = ["{entry}"]'))
+
+
+def test_a_course_may_do_without_the_libraries_that_are_patched():
+    code = "import sys, lessongrader.kernel.habits; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"h5py", "keras", "pandas", "sklearn", "tensorflow"} & set(loaded)
