@@ -123,7 +123,7 @@ KERAS_2 = {
         assert float(optimizer.lr) == 0.25""",
     "fit": """
         from tqdm.keras import TqdmCallback
-        model = keras.Sequential([keras.Input((4,)), Dense(2, "softmax")])
+        model = keras.Sequential([keras.Input((4,)), Dense(2, "Softmax")])
         model.compile(optimizer, "categorical_crossentropy", metrics="accuracy")
         saving = keras.callbacks.ModelCheckpoint("/tmp/lessongrader-habit/best.keras")
         run = model.fit(x, y, nb_epoch=2, workers=4, verbose=0, callbacks=[saving, TqdmCallback()])

@@ -28,6 +28,7 @@ def install(journal: Journal) -> None:
             wrapt.register_post_import_hook(hook, f"{package}.{new}")
     for path, names in served.KERAS_ARGUMENTS.items():
         patching.wrap("keras", path, partial(_with_new_arguments, advise, names))
+    patching.wrap("keras.src.activations", "get", partial(_activation, advise))
     patching.wrap("keras", "Model.compile", partial(_compile, advise))
     wrapt.register_post_import_hook(partial(_add_names, advise), "keras")
 
@@ -73,6 +74,13 @@ def _with_new_arguments(
         advise("epsilon=None", None)
         del kwargs["epsilon"]
     return original(*args, **kwargs)
+
+
+def _activation(advise: Advise, original: Callable[[Any], Any], /, identifier: Any) -> Any:
+    if isinstance(identifier, str) and (new := served.KERAS_ACTIVATIONS.get(identifier)):
+        advise(f'activation="{identifier}"', f'activation="{new}"')
+        return original(new)
+    return original(identifier)
 
 
 def _compile(

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from itertools import count
 from typing import Any
@@ -36,7 +37,8 @@ def install(kernel: Any, journal: Journal) -> None:
 
     def skips_restart() -> bool:
         """Colab notebooks restart after installing. The grader's own calls still go through."""
-        if by_student := sys._getframe(2).f_globals is namespace:
+        stack = traceback.walk_stack(sys._getframe())
+        if by_student := any(frame.f_globals is namespace for frame, _ in stack):
             journal.write(Skipped(site=journal.site(), what="restart"))
         return by_student
 

@@ -75,6 +75,8 @@ KERAS_METHODS = {
     "evaluate_generator": ("evaluate", "steps callbacks"),
     "predict_generator": ("predict", "steps callbacks"),
 }
+# Keras 2 took a layer's name for an activation.
+KERAS_ACTIVATIONS = {"ELU": "elu", "ReLU": "relu", "Softmax": "softmax"}
 _LOADING = dict.fromkeys(("workers", "use_multiprocessing", "max_queue_size"))
 # Arguments with their new names. None: it is left out, since it never changed a result.
 KERAS_ARGUMENTS: dict[str, dict[str, str | None]] = {
