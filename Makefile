@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-colab lint record verify bench lock
+.PHONY: install demo test test-slow test-colab test-torch lint record verify bench lock
 
 install: .venv/.installed
 
@@ -33,6 +33,19 @@ test-colab: .venv-colab/.installed
 	$(BIN)/python tests/colab/conda_python.py .venv-colab
 	.venv-colab/bin/python -m pip install --quiet --constraint tests/colab/constraints.txt \
 		--editable '.[dev]'
+	touch $@
+
+# The PyTorch adapter, in an environment that borrows .venv's packages, so that .venv has no torch.
+test-torch: .venv-torch/.installed
+	.venv-torch/bin/python -m pytest tests/pytorch
+
+.venv-torch/.installed: pyproject.toml requirements.lock | install
+	rm -rf .venv-torch
+	$(BIN)/python -m venv .venv-torch
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$(echo .venv-torch/lib/*/site-packages)/borrowed.pth"
+	.venv-torch/bin/python -m pip install --quiet --constraint requirements.lock \
+		--editable '.[torch]' torch==2.13.0
 	touch $@
 
 lint: install

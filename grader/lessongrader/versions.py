@@ -7,7 +7,10 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-_LIBRARIES = ("lessongrader", "tensorflow", "keras", "numpy", "pandas", "scikit-learn", "lightgbm")
+_LIBRARIES = (
+    *("lessongrader", "tensorflow", "keras", "torch"),
+    *("numpy", "pandas", "scikit-learn", "lightgbm"),
+)
 
 
 @cache

@@ -53,6 +53,7 @@ def test_shipped_bands_rest_on_thirty_runs(exercise):
 def test_every_mistake_has_a_sample_that_must_raise_it():
     files = [path for each in EXERCISES if (path := each.samples / "edits.toml").exists()]
     files += bundled.SCAFFOLD.glob("*/edits.toml")
+    files.append(Path(__file__).parents[1] / "pytorch/samples/edits.toml")
     edits = [read_settings(path, Edits) for path in files]
     raised = {
         m for each in edits for edit in (each.wrong | each.right).values() for m in edit.mistakes

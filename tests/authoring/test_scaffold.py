@@ -13,13 +13,14 @@ from lessongrader.course.catalog import Course
 from lessongrader.errors import UsageError
 
 COMPARISON = Path(__file__).parents[2] / "docs/other-graders.md"
+KINDS = [kind for kind in bundled.kinds() if kind != "pytorch"]  # `make test-torch` verifies that
 
 
 @pytest.fixture(scope="module")
 def verified(tmp_path_factory, cli):
     """What `verify` says of each exercise of one course, which has every kind and more."""
     root = tmp_path_factory.mktemp("course")
-    for kind in bundled.kinds():
+    for kind in KINDS:
         scaffold.scaffold(root, "kinds", f"my-{kind}", kind)
     scaffold.copy(root, "concepts", "ideas", "kinds")
 
@@ -45,7 +46,7 @@ def verified(tmp_path_factory, cli):
     return {text.partition(":")[0]: text for text in printed.replace("\n ", " ").splitlines()}
 
 
-@pytest.mark.parametrize("kind", bundled.kinds())
+@pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_passes_verify_as_written(verified, kind):
     assert verified[f"my-{kind}"].endswith("submissions, ok")
     assert len((bundled.SCAFFOLD / kind / "checks.py").read_text().splitlines()) < 40

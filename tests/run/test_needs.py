@@ -14,6 +14,7 @@ from lessongrader.run.runner import Work
         ("import numpy", ("churn",), {DATA}),
         ("import matplotlib.pyplot", (), {"fonts"}),
         ("from tensorflow import keras", (), {"keras", DATA}),
+        ("from torchvision import datasets", (), {"torch", DATA}),
         ("from sklearn.metrics import f1_score", (), {"sklearn", DATA}),
         ("from sklearn import svm", (), {"sklearn", "estimators", DATA}),
     ],
@@ -25,7 +26,7 @@ def test_only_what_the_code_names_is_needed(code, datasets, expected):
 def test_helpers_and_probes_count_and_every_framework_can_be_named():
     work = Work(
         steps=["import net"],
-        files={"net.py": b"import keras, sklearn, lightgbm", "notes.txt": b"seaborn"},
+        files={"net.py": b"import keras, torch, sklearn, lightgbm", "notes.txt": b"seaborn"},
         probes={"duel": "import pandas"},
     )
     assert set(FRAMEWORKS) - set(needs(work.sources(), ())) == {"seaborn"}

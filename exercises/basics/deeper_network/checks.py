@@ -46,7 +46,10 @@ test_trained = standard.trained(
     DEEPER,
     points=1,
     why="More layers can learn more, and memorise more.",
-    hint="Put three Dense layers before the output layer, and train on keras.datasets.mnist.",
+    hint={
+        "keras": "Put three Dense layers before the output layer, and train on MNIST.",
+        "pytorch": "Put three nn.Linear layers before the output layer, and train on MNIST.",
+    },
 )
 test_network = standard.recipe(
     DEEPER, *HIDDEN, points=1, why="It has more than twice the parameters of the digit classifier."
@@ -57,7 +60,10 @@ test_network = standard.recipe(
     points=2,
     each=DEEPER,
     why="Dropout keeps the extra parameters from being spent on memorising.",
-    hint="Add keras.layers.Dropout(0.2) after each hidden Dense layer.",
+    hint={
+        "keras": "Add keras.layers.Dropout(0.2) after each hidden Dense layer.",
+        "pytorch": "Add nn.Dropout(0.2) after each hidden layer's ReLU.",
+    },
 )
 def test_dropout(run: Run, runs: Runs) -> None:
     """Dropout follows each hidden layer."""
@@ -73,8 +79,11 @@ def test_dropout(run: Run, runs: Runs) -> None:
     points=2,
     each=DEEPER,
     why="Training loss falls to the end; only validation shows when to stop.",
-    hint="Pass callbacks=[keras.callbacks.EarlyStopping(patience=3, restore_best_weights=True)] "
-    "to fit(). It watches val_loss.",
+    hint={
+        "keras": "Pass callbacks=[keras.callbacks.EarlyStopping(patience=3, "
+        "restore_best_weights=True)] to fit(). It watches val_loss.",
+        "pytorch": "Validate after each epoch, and break after 3 epochs without a gain.",
+    },
 )
 def test_early_stopping(run: Run) -> None:
     """Early stopping watches held-out training images."""

@@ -52,7 +52,10 @@ test_trained = standard.trained(
     NETWORK,
     points=1,
     why="MNIST is small enough to train in seconds, and hard enough to need a network.",
-    hint="Load keras.datasets.mnist and pass its training images to fit().",
+    hint={
+        "keras": "Load keras.datasets.mnist and pass its training images to fit().",
+        "pytorch": "Load torchvision.datasets.MNIST and train on its training images.",
+    },
 )
 test_network = standard.recipe(
     NETWORK,
@@ -70,7 +73,10 @@ test_accuracy = standard.accuracy(NETWORK, points=2, chart="Which digits are tak
     points=2,
     each=NETWORK,
     why="The probability says how far a single answer can be trusted.",
-    hint="For each row p of model.predict(x_test[:5]), print p.argmax() and p.max().",
+    hint={
+        "keras": "For each row p of model.predict(x_test[:5]), print p.argmax() and p.max().",
+        "pytorch": "For each row p of model(x_test[:5]).softmax(1), print p.argmax() and p.max().",
+    },
 )
 def test_predictions(run: Run, shown: Shown) -> None:
     """Five predictions are printed with their confidence."""
@@ -91,6 +97,8 @@ def test_predictions(run: Run, shown: Shown) -> None:
     if count < 5 <= confidences_shown(shown, softmax(chances), since, accuracy):
         message = "The confidences shown are a softmax of what are already probabilities."
         charge("logits-confused", message, made[-1].site)
+    if count < 5 and made[-1].use.in_training_mode:
+        avoid(run, "scored-in-training-mode")
     said = [claim for claim in shown.claims(made[0].site) if claim.metric == "confidence"]
     if count < 5 and len(said) > 1 and all(claim.share.shows(accuracy) for claim in said):
         message = f"You print {said[0].share.text} as each confidence. That is the test accuracy."

@@ -181,7 +181,7 @@ def test_any_picture(probe_function: Probed) -> None:
     points=2,
     each=CLASSIFIER,
     why="New data is the real test of a model.",
-    hint="model.predict(np.array([prepare_image(path) for path in paths])), in the model's shape.",
+    hint="Stack prepare_image(path) for all the paths, in the model's shape, and predict them.",
 )
 def test_predicted(run: Run, probe_pictures: list[Picture]) -> None:
     """The model reads the prepared pictures."""

@@ -101,7 +101,7 @@ def test_f1(run: Run, case: Wanted, runs: Runs, bands: Bands) -> None:
     points=1,
     each=BOTH,
     why="Training time is a cost, and perf_counter is the clock made for measuring it.",
-    hint="Read time.perf_counter() just before and just after each fit(), and subtract.",
+    hint="Read time.perf_counter() just before and just after each training, and subtract.",
 )
 def test_timed(run: Run, runs: Runs) -> None:
     """Both trainings are timed."""

@@ -40,7 +40,10 @@ test_example_network = standard.recipe(EXAMPLE, *HIDDEN, dropout=True, outputs=1
     points=2,
     each=PLAIN,
     why="Overfitting only shows when nothing holds it back and there is time for it.",
-    hint="Build a new model with no Dropout, and call fit() with epochs=300 and no callback.",
+    hint={
+        "keras": "Build a new model with no Dropout, and fit() it with epochs=300 and no callback.",
+        "pytorch": "Build a new model with no Dropout, and a new optimiser. Run 300 epochs.",
+    },
 )
 def test_plain_network(run: Run, runs: Runs) -> None:
     """A fresh copy is trained for 300 epochs, with no Dropout or early stopping."""

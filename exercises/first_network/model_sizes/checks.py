@@ -88,7 +88,10 @@ def test_accuracy(run: Run, case: Wanted, runs: Runs, bands: Bands) -> None:
     points=2,
     each=SIZES,
     why="Side by side, the figures show what each jump costs and buys.",
-    hint="Print model.count_params() and history.history['val_accuracy'][-1] for each network.",
+    hint={
+        "keras": "Print each one's model.count_params() and history.history['val_accuracy'][-1].",
+        "pytorch": "Print sum(p.numel() for p in model.parameters()) and the validation accuracy.",
+    },
 )
 def test_table(run: Run, case: Wanted, runs: Runs, shown: Shown) -> None:
     """A table shows each one's validation accuracy and parameter count."""

@@ -232,6 +232,12 @@ class Course:
         return tuple(dict.fromkeys(each for name in members for each in groups[name]))
 
     @property
+    def is_pytorch(self) -> bool:
+        """Whether it trains on data in PyTorch alone."""
+        training = [each.settings for each in self.exercises.values() if each.settings.datasets]
+        return {settings.frameworks for settings in training} == {("pytorch",)}
+
+    @property
     def names(self) -> list[str]:
         """All that `assignment` takes."""
         return [*self.lessons, *self.exercises, *self.assignments]

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import StringConstraints, ValidationError
+from pydantic import Field, StringConstraints, ValidationError
 
 from lessongrader.errors import UsageError
 from lessongrader.value import Value
@@ -63,6 +63,7 @@ class Claim(Value):
 class ExerciseSettings(Value):
     rubric: tuple[str, ...]
     datasets: tuple[str, ...] = ()
+    frameworks: Annotated[tuple[Literal["keras", "pytorch"], ...], Field(min_length=1)] = ("keras",)
     # Mistakes that are none here, because the task asks for them or does not care.
     allows: tuple[str, ...] = ()
     mistakes: dict[str, MistakeSpec] = {}  # its own, by id

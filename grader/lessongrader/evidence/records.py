@@ -130,6 +130,7 @@ class Use(Measured):
     rows: Rows
     output: OutputKind
     claimed: Array | None = None  # the outputs as the run saw them, if they may not be recomputed
+    in_training_mode: bool = False  # the run saw other outputs than evaluation mode gives
 
 
 class Training(Event):
@@ -149,6 +150,9 @@ class Training(Event):
     takes_gradients: bool = True  # false for a loop that has the library make each step
     loss: Name = ""
     from_logits: bool = False
+    softmax_before_loss: bool = False  # a loss that takes no probabilities was given them
+    keeps_gradients: bool = False  # most updates also applied the gradients of the one before
+    optimizer_holds_other: bool = False  # it stepped, but holds none of this model's weights
     optimizer: Name = ""
     optimizer_site: Site | None = None
     learning_rate: float | None = None  # the highest; None under a schedule
@@ -281,7 +285,7 @@ class Skipped(Event):
     """The grader stood in for something that cannot happen here."""
 
     type: Literal["skipped"] = "skipped"
-    what: Literal["input", "install", "download", "arguments", "restart"]
+    what: Literal["input", "install", "download", "arguments", "restart", "backend"]
 
 
 class Outdated(Event):

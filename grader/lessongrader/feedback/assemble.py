@@ -42,17 +42,19 @@ def assemble(
     student: str, assignment: Assignment, submission: Submission, judge: Judge, limits: Limits
 ) -> Result:
     evidence, judged = judge.context.evidence, list(judge.exercises.values())
-    failures = Failures(submission, evidence, limits)
+    failures, framework = Failures(submission, evidence, limits), judge.context.framework
     verdicts = [verdict for each in judged for verdict in each.verdicts.values()]
     traced = list(zip(verdicts, tracing.roots(judged, failures, evidence), strict=True))
     roots = [root for _, root in traced if root]
     errors = failures.problems(
         r.failure.problem for r in roots if r.failure and not r.verdict.check.hidden
     )
-    broken = (_check(submission, v, None, []) for v in verdicts if v.outcome is Outcome.ERROR)
+    broken = (
+        _check(submission, v, None, [], framework) for v in verdicts if v.outcome is Outcome.ERROR
+    )
     bugs = judge.bugs + [f"{check.id}: {check.message}" for check in broken]
     errors = [*(Problem(kind="grader", message=bug) for bug in bugs), *errors]
-    checks = [_check(submission, verdict, root, errors) for verdict, root in traced]
+    checks = [_check(submission, verdict, root, errors, framework) for verdict, root in traced]
     starts = {each.exercise: at for each in judged if (at := _start(submission, each))}
     given = starter_prose(assignment.exercises)
     written = passages.find_answers(submission, assignment.exercises, starts, evidence.outputs)
@@ -61,7 +63,7 @@ def assemble(
     misquotes = answers.disagreements(submission, judge.context, judge.all_runs, figures, given)
     bundle = Bundle.installed(assignment.exercises[0].root)
     mistakes = [
-        *_mistakes(submission, judged, roots),
+        *_mistakes(submission, judged, roots, framework),
         *(each.model_copy(update=in_cell(submission, each.cell, each.line)) for each in misquotes),
     ]
     result = Result(
@@ -106,10 +108,14 @@ def _id(verdict: Verdict) -> str:
 
 
 def _check(
-    submission: Submission, verdict: Verdict, root: Root | None, errors: list[Problem]
+    submission: Submission,
+    verdict: Verdict,
+    root: Root | None,
+    errors: list[Problem],
+    framework: str,
 ) -> CheckResult:
     finding = verdict.stop and verdict.stop.finding
-    hint = finding.kind.fix if finding else verdict.check.hint
+    hint = finding.fix(framework) if finding else verdict.check.hint
     check = CheckResult(
         id=_id(verdict),
         exercise=verdict.exercise.name,
@@ -167,7 +173,9 @@ def _exercise(judging: Judging, checks: list[CheckResult], answer: Answer) -> Ex
     )
 
 
-def _mistakes(submission: Submission, judged: list[Judging], roots: list[Root]) -> list[Mistake]:
+def _mistakes(
+    submission: Submission, judged: list[Judging], roots: list[Root], framework: str
+) -> list[Mistake]:
     """Each kind once, and only from the models that the exercises were judged on."""
     found: dict[str, Finding] = {}
     for each in judged:
@@ -185,7 +193,7 @@ def _mistakes(submission: Submission, judged: list[Judging], roots: list[Root]) 
             id=name,
             title=finding.kind.title,
             message=finding.message,
-            fix=finding.kind.fix,
+            fix=finding.fix(framework),
             charged=name in charged,
             **place(submission, finding.site),
         )

@@ -38,6 +38,8 @@ def lack(error: Raised, code: str, skipped: set[str]) -> str:
     """
     text = f"{error.error}: {error.message}"
     package = names.missing_package(error)
+    if package == "torch":
+        return "PyTorch is not installed here; the instructor can add the grader's extra `torch`"
     if package and not _OWN_MODULE.fullmatch(package):
         return f"the package {package} is not installed here"
     if NETWORK.search(text):

@@ -34,6 +34,7 @@ def notes(evidence: Evidence) -> list[str]:
     harmless = {
         "install": "Lines that install packages were skipped: nothing is installed here.",
         "restart": "A line that restarts the kernel was skipped.",
+        "backend": "A line that sets KERAS_BACKEND was skipped: Keras runs on TensorFlow here.",
     }
     skipped = {each.what for each in evidence.of(Skipped)}
     return [note for what, note in harmless.items() if what in skipped] + [

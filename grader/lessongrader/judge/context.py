@@ -8,7 +8,7 @@ import numpy as np
 
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.model import Evidence, task_key
-from lessongrader.evidence.records import Event, Load, Rows, Scoring, Stored, Use
+from lessongrader.evidence.records import Event, Load, Rows, Scoring, Stored, Training, Use
 from lessongrader.evidence.scaling import Floats
 from lessongrader.judge.scores import Score
 from lessongrader.judge.shown import Shown
@@ -45,6 +45,12 @@ class Context:
     @cached_property
     def shown(self) -> Shown:
         return Shown(self.evidence)
+
+    @cached_property
+    def framework(self) -> str:
+        """In whose words fixes and hints are given."""
+        used = {each.architecture.framework for each in self.evidence.of(Training)}
+        return "pytorch" if "pytorch" in used and "keras" not in used else "keras"
 
     def order(self, record: Event) -> int:
         return self._order[id(record)]

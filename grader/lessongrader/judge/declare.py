@@ -1,8 +1,8 @@
 """`@check`, which makes a test a check."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
 
@@ -22,13 +22,17 @@ class Check:
     hint: str
     after: tuple[Function, ...]
     hidden: bool = False
+    hints: tuple[tuple[str, str], ...] = ()  # by framework, in the place of `hint`
+
+    def worded_for(self, framework: str) -> "Check":
+        return replace(self, hint=dict(self.hints).get(framework, self.hint))
 
 
 def check(
     *,
     points: float,
     why: str = "",
-    hint: str = "",
+    hint: str | Mapping[str, str] = "",
     after: Function | Sequence[Function] = (),
     hidden: bool = False,
     each: Wanted | Iterable[Any] | None = None,
@@ -36,11 +40,14 @@ def check(
     """Makes a test a check. Its docstring is its title.
 
     It is not run, and earns nothing, unless the checks in `after` earned something.
+    A `hint` may be given for each framework; the first serves for any other.
     A `hidden` check is left out of the students' bundle, and does not tell what it found.
     With `each` it is run once for each `case`, for an equal share of the points. A case that is
     `Wanted` also gives it the `run` that was picked, or the whole `group`.
     """
-    settings = Check(points, why, hint, (after,) if callable(after) else tuple(after), hidden)
+    hints = (("", hint),) if isinstance(hint, str) else tuple(hint.items())
+    needed = (after,) if callable(after) else tuple(after)
+    settings = Check(points, why, hints[0][1], needed, hidden, hints)
     if not hidden and any(map(is_hidden, settings.after)):
         raise TypeError("a check that comes after a hidden one must be hidden too")
     mark: Callable[[Function], Function] = pytest.mark.check(settings=settings)

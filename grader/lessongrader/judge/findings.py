@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lessongrader.evidence.records import Site
+from lessongrader.judge import pytorch_fixes
 
 
 @dataclass(frozen=True)
@@ -10,6 +11,7 @@ class Kind:
     title: str
     fix: str
     harms_results: bool = False  # explains a result that falls short of its band
+    case_of: str = ""  # a more general mistake, so that a check which avoids that avoids this too
 
 
 KINDS = {
@@ -175,6 +177,28 @@ KINDS = {
         "The rate is the share of units that is dropped, not kept. Use 0.1 to 0.5.",
         harms_results=True,
     ),
+    "gradients-not-zeroed": Kind(
+        "Gradients never zeroed",
+        "Call optimizer.zero_grad() for every batch, before loss.backward().",
+        harms_results=True,
+    ),
+    "scored-in-training-mode": Kind(
+        "Scored in training mode",
+        "Call model.eval() before you validate, test or predict, and model.train() before you "
+        "train on. Give F.dropout training=self.training.",
+    ),
+    "softmax-before-loss": Kind(
+        "Softmax before the loss",
+        "End the model in nn.Linear, and give its raw scores to CrossEntropyLoss. Apply softmax "
+        "only afterwards, when you want probabilities.",
+        harms_results=True,
+        case_of="logits-confused",
+    ),
+    "optimizer-holds-other-model": Kind(
+        "The optimiser holds another model's parameters",
+        "Make a new optimiser from model.parameters() each time that you build the model.",
+        harms_results=True,
+    ),
 }
 
 
@@ -190,3 +214,7 @@ class Finding:
     @property
     def kind(self) -> Kind:
         return self.own or KINDS[self.id]
+
+    def fix(self, framework: str) -> str:
+        is_reworded = framework == "pytorch" and not self.own and self.id in pytorch_fixes.FIXES
+        return pytorch_fixes.FIXES[self.id] if is_reworded else self.kind.fix

@@ -5,7 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from statistics import fmean
@@ -101,6 +101,7 @@ class Judge:
         settings = exercise.settings
         sheet = Sheet(
             settings.allows,
+            settings.frameworks,
             {name: Kind(m.title, m.fix) for name, m in settings.mistakes.items()},
             choices=choices,
             is_shared=len(self._calibrations) > 1,
@@ -167,9 +168,10 @@ class Judge:
         config.pluginmanager.register(probes)
 
     @pytest.fixture
-    def runs(self) -> Runs:
-        """Every training of a network."""
-        return self.all_runs
+    def runs(self, request: pytest.FixtureRequest) -> Runs:
+        """Every training of a network, in a framework that the exercise accepts."""
+        accepted = self.exercises[request.path].exercise.settings.frameworks
+        return self.all_runs.where(lambda run: run.model.framework in accepted)
 
     @pytest.fixture
     def estimators(self) -> list[Run]:
@@ -249,7 +251,9 @@ class Judge:
         if call.when == "call" or (call.when == "setup" and call.excinfo):
             judging = self.exercises[item.path]
             error = call.excinfo.value if call.excinfo else None
-            judging.verdicts[item.function] = _conclude(judging.exercise, item, error)
+            found = _conclude(judging.exercise, item, error)
+            worded = found.check.worded_for(self.context.framework)
+            judging.verdicts[item.function] = replace(found, check=worded)
         if not (self._is_trial and call.excinfo):
             return (yield)
         call.excinfo = None  # nobody reads the traceback, and `--pdb` must not stop here

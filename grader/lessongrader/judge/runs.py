@@ -14,12 +14,14 @@ from lessongrader.judge.verdict import (
     Undecided,
     absent,
     charge,
+    fail,
     flag,
     tally,
     undecided,
 )
 from lessongrader.result.attention import Attention
 
+_TITLES = {"keras": "Keras", "pytorch": "PyTorch"}
 _UNSEEN = {
     "custom-loop": "The file trains variables outside any model, which the grader cannot follow.",
     "recorder": "The grader could not follow one of the file's calls.",
@@ -179,6 +181,12 @@ class Runs:
         trained = [run for run in context.runs if run.has_trained and run not in withheld]
         for finding in (f for run in self._runs if not run.has_trained for f in run.mistakes):
             charge(finding.id, f"{finding.message} Training failed.", finding.site)
+        accepted = tally().exercise.frameworks
+        used = [run for run in trained if not run.is_estimator]
+        if used and not any(run.model.framework in accepted for run in used):
+            titles = " or ".join(_TITLES[each] for each in accepted)
+            other = _TITLES.get(used[-1].model.framework, "another framework")
+            fail(f"The network is written in {other}; the task asks for {titles}.", used[-1].site)
         for event in context.evidence.of(Unobserved):
             undecided(f"Found no {wanted}. {_UNSEEN[event.why]}", event.site)
         if any(isinstance(each, Scoring) and each.use.is_foreign for each in context.unowned):

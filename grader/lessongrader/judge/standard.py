@@ -75,7 +75,11 @@ def recipe(
 
     widths, extra = "-".join(map(str, hidden)), " and Dropout" * dropout
     test.__doc__ = f"The network has hidden layers of {widths} units, with ReLU{extra}."
-    hint = f"Use Dense layers of {widths} units with ReLU{extra}, then the output layer, and Adam."
+    hint = {
+        framework: f"Use {kind} layers of {widths} units with ReLU{extra}, then the output layer, "
+        "and Adam."
+        for framework, kind in (("keras", "Dense"), ("pytorch", "nn.Linear"))
+    }
     return _made(test, wanted, points, {"hint": hint} | words)
 
 
@@ -116,8 +120,12 @@ def stops_early(
     test.__doc__ = "Training stops early" + ", and the best weights come back" * restores + "."
     defaults = {
         "why": "Training loss falls to the end; only validation shows when to stop.",
-        "hint": "Pass validation_split=0.2 and callbacks=[keras.callbacks.EarlyStopping("
-        "patience=10, restore_best_weights=True)] to fit().",
+        "hint": {
+            "keras": "Pass validation_split=0.2 and callbacks=[keras.callbacks.EarlyStopping("
+            "patience=10, restore_best_weights=True)] to fit().",
+            "pytorch": "Score held-out rows after each epoch, keep a deep copy of the best "
+            "state_dict(), and break after 10 epochs without a gain.",
+        },
     }
     return _made(test, wanted, points, defaults | words)
 
@@ -147,7 +155,10 @@ def plotted(wanted: Several, *, points: float, metric: str = "", **words: Any) -
     test.__doc__ = "The training and validation curves are plotted."
     defaults = {
         "why": "The gap between the two curves shows overfitting at a glance.",
-        "hint": "Call plt.plot(history.history['loss']), and the same for 'val_loss'.",
+        "hint": {
+            "keras": "Call plt.plot(history.history['loss']), and the same for 'val_loss'.",
+            "pytorch": "Append each epoch's training and validation loss to a list, and plot both.",
+        },
     }
     return _made(test, wanted, points, defaults | words)
 
@@ -166,7 +177,10 @@ def tested(wanted: Wanted, *, points: float, **words: Any) -> Check:
 
     defaults = {
         "why": "Only rows that played no part in training say how the model will do in use.",
-        "hint": "Call model.evaluate() on the test rows, and print the accuracy that it returns.",
+        "hint": {
+            "keras": "Call model.evaluate() on the test rows, and print the accuracy.",
+            "pytorch": "Print the share of test rows for which model(x).argmax(1) is the label.",
+        },
     }
     return _made(test, wanted, points, defaults | words)
 
@@ -310,6 +324,9 @@ def saved(wanted: Wanted, *, points: float, suffix: str = ".keras", **words: Any
     test.__doc__ = f"The trained model is saved as a {suffix} file."
     defaults = {
         "why": "A model that is not saved has to be trained again before anyone can use it.",
-        "hint": f"After training, call model.save('model{suffix}').",
+        "hint": {
+            "keras": f"After training, call model.save('model{suffix}').",
+            "pytorch": f"After training, call torch.save(model.state_dict(), 'model{suffix}').",
+        },
     }
     return _made(test, wanted, points, defaults | words)

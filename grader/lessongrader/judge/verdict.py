@@ -68,6 +68,7 @@ class Sheet:
     """What an exercise's checks have found so far."""
 
     allows: tuple[str, ...] = ()
+    frameworks: tuple[str, ...] = ("keras",)
     kinds: dict[str, Kind] = field(default_factory=dict)  # the exercise's own mistakes
     subjects: list[Subject] = field(default_factory=list)
     charged: dict[str, Finding] = field(default_factory=dict)
@@ -161,7 +162,8 @@ def avoid(runs: "Run | Iterable[Run]", *mistakes: str) -> None:
     """Fails if a run made one of these mistakes. The exercise's other mistakes remain advice."""
     _known(*mistakes)
     each = list(runs) if isinstance(runs, Iterable) else [runs]
-    found = [f for name in mistakes for one in each for f in one.mistakes if f.id == name]
+    made = [finding for one in each for finding in one.mistakes]
+    found = [f for name in mistakes for f in made if name in (f.id, f.kind.case_of)]
     charged_by = tally().exercise.charged_by  # a mistake costs points in one check only
     if found := [f for f in found if charged_by.get(f.id, tally()) is tally()]:
         charge_found(found[0])

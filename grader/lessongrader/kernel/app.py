@@ -148,6 +148,7 @@ def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     wrapt.register_post_import_hook(seed_keras, "keras")
+    wrapt.register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")
     entropy = np.random.default_rng(seed)
     np.random.bit_generator.randbits = lambda bits: int.from_bytes(  # type: ignore[attr-defined]
         entropy.bytes(bits // 8)

@@ -31,7 +31,7 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
         # opens sockets and maps far more than it uses while it starts.
         from lessongrader.kernel import gpu
 
-        gpu.take(start.gpu)
+        gpu.take(start.gpu, start.needs)
         process.cap_memory(limits.memory_mb * MB)
     out = os.fdopen(files[0], "ab")
     # The kernel binds its sockets before the filter, which then allows no others.

@@ -32,6 +32,8 @@ FRAMEWORKS = {
         f"{_ADAPTERS}.keras.hooks",
         f"{_ADAPTERS}.keras.accelerate",
     ),
+    # An optimiser would import `_dynamo`, which takes as long as PyTorch itself.
+    "torch": ("torch", "torch._dynamo", f"{_ADAPTERS}.torch.instrument"),
     "pandas": ("pandas",),
     "seaborn": ("seaborn",),
     "sklearn": (
@@ -43,11 +45,10 @@ FRAMEWORKS = {
     "estimators": ("skops.io",),  # which exports them, and imports all of scikit-learn's
     "lightgbm": ("lightgbm", f"{_ADAPTERS}.boosters"),
 }
+_USUAL = (*(name for name in FRAMEWORKS if name != "torch"), DATA)
 
 
-def preload(
-    datasets: Mapping[str, DataSpec], needs: Collection[str] = (*FRAMEWORKS, DATA)
-) -> Locator:
+def preload(datasets: Mapping[str, DataSpec], needs: Collection[str] = _USUAL) -> Locator:
     """Costs next to nothing for what an earlier call has loaded."""
     served = tuple(datasets.items()) if DATA in needs else ()
     if served:

@@ -29,7 +29,11 @@ def settled(
 
 @contextmanager
 def local_pool(
-    datasets: Mapping[str, DataSpec], workers: int | None, confine: bool, device: Device
+    datasets: Mapping[str, DataSpec],
+    workers: int | None,
+    confine: bool,
+    device: Device,
+    is_pytorch: bool = False,
 ) -> Iterator[Pool]:
     """Each GPU that it uses has trained a network under the confinement that students get."""
     shares = gpus.shares(gpus.visible(), workers) if device == "gpu" else []
@@ -37,6 +41,6 @@ def local_pool(
         for share in {each.uuid: each for each in shares}.values():
             from lessongrader.pipeline.trial import trial  # its imports would slow a CPU's start
 
-            if failure := trial(pool, share, confine):
+            if failure := trial(pool, share, confine, is_pytorch):
                 raise UnusableGpuError(f"A trial run on {share.name} failed: {failure}")
         yield pool

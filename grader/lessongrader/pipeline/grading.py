@@ -157,7 +157,13 @@ class Grader:
                 with devices.settled(options.device, remote) as pool:
                     yield pool
         else:
-            local = partial(devices.local_pool, datasets, options.jobs, options.confine)
+            local = partial(
+                devices.local_pool,
+                datasets,
+                options.jobs,
+                options.confine,
+                is_pytorch=self.course.is_pytorch,
+            )
             with devices.settled(options.device, local) as pool:
                 yield pool
         if self._cache:

@@ -83,11 +83,13 @@ def kernel_environment(home: Path) -> dict[str, str]:
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "LANG": "C.UTF-8",
         "HOME": str(home),
+        "USER": "student",  # or PyTorch's optimisers ask the password file, which is closed
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",
         "KERAS_BACKEND": "tensorflow",
         "CUDA_VISIBLE_DEVICES": "-1",  # a child that is given a GPU names it after the fork
         "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TORCHDYNAMO_DISABLE": "1",  # torch.compile would need a C++ compiler, and hide the steps
         "JOBLIB_MULTIPROCESSING": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "MPLCONFIGDIR": str(cache_folder() / "matplotlib"),

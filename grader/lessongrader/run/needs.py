@@ -6,6 +6,7 @@ from collections.abc import Iterable
 DATA = "data"  # the course's data sets; without it the run is served none
 _NAMED_BY = {
     "keras": "keras|tensorflow",
+    "torch": r"\btorch(vision)?\b",
     "pandas": "pandas|fetch_openml",
     "seaborn": "seaborn",
     "sklearn": "sklearn|lightgbm",

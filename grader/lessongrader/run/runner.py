@@ -90,8 +90,7 @@ class Runner:
     _needs: tuple[str, ...] = field(default=(), init=False)  # of the run, and so of its verifier
 
     def run(self, work: Work) -> Evidence:
-        gpu = ["tensorflow"] if self.gpu else []
-        self._needs = needs([*work.sources(), *gpu], self.options.datasets)
+        self._needs = needs(work.sources(), self.options.datasets)
         evidence = self._execute(work)
         if self.gpu:
             if fault := gpu_faults.fault(evidence):

@@ -126,6 +126,8 @@ def hint(error: Raised, code: str) -> str:
         if typed.lower() == meant.lower():
             return f"Names are case-sensitive: write {meant}, not {typed}."
         return f"Check the spelling: write {meant}, not {typed}."
+    if missing_package(error) == "torch":
+        return "For the instructor: pip install 'lessongrader[torch]', and grade again."
     if package := missing_package(error):
         instead = _INSTEAD.get(package, "do without it, or hand it in if it is a file of your own")
         return f"{package} is not installed, and cannot be here: {instead}."

@@ -38,8 +38,11 @@ def output_layer(run: Run) -> Iterator[Finding]:
                 else "so the classes do not compete and their scores do not add up to 1."
             )
         )
+    elif run.trainings[-1].softmax_before_loss:
+        return  # which has a detector of its own
     elif applied.count(squash) + from_logits > 1:
-        again = "the loss, with from_logits=True," if from_logits else "a further layer"
+        setting = ", with from_logits=True," * (run.model.framework == "keras")
+        again = f"the loss{setting}" if from_logits else "a further layer"
         confused = f"The last layer applies {squash}, and {again} is set to apply it again."
     elif not applied and not from_logits:
         confused = (

@@ -14,6 +14,7 @@ from lessongrader.kernel.recorder.journal import Journal
 # By the module whose import calls for it. Each has `install(journal)`.
 RECORDERS = {
     "keras": f"{__name__}.keras.hooks",
+    "torch": f"{__name__}.torch.instrument",
     "sklearn.base": f"{__name__}.estimators",
     "lightgbm": f"{__name__}.boosters",
 }
@@ -21,6 +22,7 @@ RECORDERS = {
 REBUILDERS = {
     "keras": f"{__name__}.keras.export",
     "graph": f"{__name__}.keras.export",
+    "aten": f"{__name__}.torch.aten_graph",
     "skops": f"{__name__}.estimators",
     "lightgbm": f"{__name__}.boosters",
 }

@@ -15,8 +15,10 @@ from lessongrader.kernel.habits import (
     paths,
     pools,
     prompts,
+    pytorch,
     reused_names,
     tfds,
+    torchvision,
 )
 from lessongrader.kernel.recorder.journal import Journal
 
@@ -26,6 +28,8 @@ def install(kernel: Any, journal: Journal, datasets: tuple[str, ...]) -> None:
     loaders.install(journal)
     downloads.install(journal)
     tfds.install(journal)
+    torchvision.install(journal)
+    pytorch.install(journal)
     keras2.install(journal)
     pools.install()
     reused_names.install(kernel.shell)

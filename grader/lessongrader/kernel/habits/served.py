@@ -7,6 +7,13 @@ from enum import Enum, auto
 
 # Keras gives these sets' labels as a column.
 COLUMN_LABELS = frozenset({"cifar10", "cifar100"})
+# The classes of `torchvision.datasets`.
+TORCHVISION = {
+    "mnist": "MNIST",
+    "fashion_mnist": "FashionMNIST",
+    "cifar10": "CIFAR10",
+    "cifar100": "CIFAR100",
+}
 # By name, in lower case, and by id.
 OPENML = {
     "mnist_784": "mnist",
@@ -95,6 +102,7 @@ DO_NOTHING = {
     "cv2": ("destroyAllWindows", "imshow", "waitKey"),
     "matplotlib": ("use",),  # figures go to the report, whatever window is asked for
     "tensorflow": ("summary.histogram", "summary.image", "summary.scalar", "summary.text"),
+    "torch": ("set_num_interop_threads", "set_num_threads"),  # a run has one thread
 }
 
 # Paths.
@@ -143,6 +151,7 @@ PATH_CALLS: dict[str, dict[str, dict[str, Access | None]]] = {
     "keras": {"Model.export": {"self": None, "filepath": Access.WRITE}},
     "keras.src.utils.dataset_utils": {"index_directory": {"directory": Access.LIST}},
     "lightgbm": {"Booster.save_model": {"self": None, "filename": Access.WRITE}},
+    "torch": {"save": {"obj": None, "f": Access.WRITE}},
     "tensorflow": {
         "io.read_file": {"filename": Access.READ},
         "saved_model.load": {"export_dir": Access.READ},

@@ -111,14 +111,20 @@ class Networks:
         how: Literal["evaluate", "predict", "call"],
         tracker: Tracker,
         result: Any = None,
+        site: Site | None = None,
+        in_training_mode: bool = False,
     ) -> None:
-        """`result` is what the model gave, where the adapter has that at hand."""
+        """`result` is what the model gave, where the adapter has that at hand.
+
+        `site` is for a scoring that is recorded after its line has run.
+        """
         journal, self._scorings = self.journal, self._scorings + 1
         if self._scorings > _MOST_SCORINGS:
             return
         if (use := self._use(model, tracker, result)) is None:
             raise ValueError("the batches could not be watched")
-        site, number = journal.site(), journal.number(model)
+        site, number = site or journal.site(), journal.number(model)
+        use = use.model_copy(update={"in_training_mode": in_training_mode})
         journal.write(Scoring(site=site, how=how, model=number, use=use))
         rows = self._trained_on.get(number) or self._trained_on.get(use.weights)
         if rows and rows.dataset:

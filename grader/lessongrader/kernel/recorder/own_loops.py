@@ -79,7 +79,8 @@ class Loops:
         stretch = self._open.pop(self._journal.number(model), None)
         if not (stretch and stretch.first):
             return
-        if self._networks.framework.fingerprint(model) == stretch.facts["start"]:
+        is_unchanged = self._networks.framework.fingerprint(model) == stretch.facts["start"]
+        if is_unchanged and not self.recipe(model).get("optimizer_holds_other"):
             return  # gradients were only looked at
         rows, examples = stretch.tracker.rows(), sum(stretch.sizes)
         passes = max(1, round(examples / len(rows.ids))) if rows else 1

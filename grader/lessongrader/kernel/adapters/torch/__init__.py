@@ -1,0 +1,1 @@
+"""Records PyTorch models, and rebuilds them for the verifier."""
