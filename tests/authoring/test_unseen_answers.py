@@ -11,7 +11,7 @@ ANSWERS = Path(__file__).parents[2] / "fixtures/submissions/kinds"
 # For each wrong answer: the checks that fail, and the mistakes that cost points.
 WRONG = {
     "classifier": {
-        "digit_as_a_number": ("network accuracy", ""),
+        "digit_as_a_number": ("network", "wrong-output-layer"),
         "two_hidden_layers": ("network", ""),
         "validated_on_the_test_images": ("prepared", "test-as-validation"),
     },

@@ -1,5 +1,7 @@
 """Forecasts and autoencoders, through a small course."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,7 +29,7 @@ FORECAST_CHECKS = '''
 from lessongrader.checks import *
 
 @check(points=1)
-def test_all(runs, estimators):
+def test_all(runs, estimators, bands):
     """All is well."""
     run = [*runs, *estimators][-1]
     run.consider()
@@ -36,7 +38,7 @@ def test_all(runs, estimators):
     run.require_data("demand")
     test = run.require_reported("MAE")
     draw(charts.predictions(test, "Forecast"))
-    expect(test.mae, "MAE").at_most(test.mae.by_guessing)
+    expect(test.mae, "MAE").at_most(bands["test MAE"])
     remark(f"horizon {run.target.horizon}")
 '''
 FORECAST = """
@@ -103,9 +105,9 @@ def test_all(run):
     avoid(run, "squashed-output", "wrong-output-layer", "test-in-training")
     expect(run.narrowest, "the code").at_most(16)
     test = run.require_reported("MSE")
-    draw(charts.predictions(test, "Pixels"))
-    expect(test.mse, "MSE").at_most(0.045)
     remark(f"MSE {test.mse:.3f}")
+
+test_error = standard.error(WANTED, "MSE", points=1, after=test_all)
 '''
 AUTOENCODER = """
 import keras, numpy as np
@@ -122,12 +124,34 @@ encoder(x_test)
 print(f"MSE {np.mean((model(x_test).numpy() - x_test) ** 2):.4f}")
 """
 CENTRED = AUTOENCODER.replace("/ 255", "/ 127.5 - 1").replace("binary_crossentropy", "mse")
+CONVOLUTIONAL = """
+import keras, numpy as np
+from keras import layers
+
+keras.utils.set_random_seed(0)
+data = np.load("digits.npz")
+x, x_test = (data[name][..., None] for name in ("x_train", "x_test"))
+code = [layers.Conv2D(4, 4, strides=4), layers.Conv2DTranspose(1, 4, strides=4)]
+model = keras.Sequential([keras.Input((8, 8, 1)), layers.Rescaling(1 / 255), *code])
+model.compile(keras.optimizers.Adam(0.02), "mse")
+model.fit(x, x / 255, epochs=5, verbose=0)
+print("Test MSE", model.evaluate(x_test, x_test / 255, verbose=0))
+"""
 AUTOENCODERS = {
+    "convolutional": (CONVOLUTIONAL, "MSE 0.0"),
     "dense": (AUTOENCODER, "MSE 0.0"),
     "centred": (CENTRED.replace("sigmoid", "tanh"), "MSE 0.0"),
     "squashed": (CENTRED, "squashed-output"),
     "wide": (AUTOENCODER.replace("Dense(16)", "Dense(64)"), "The code is 64"),
 }
+
+
+# Far too wide: only the rule against guessing bounds them.
+BANDS = {
+    name: {"low": 0, "high": 1e6, "mean": mean, "deviation": mean, "samples": 30}
+    for name, mean in (("test MAE", 20), ("test MSE", 0.03))
+}
+SLOW = {"recurrent", "convolutional", "centred", "wide"}
 
 
 def write_course(root, dataset, checks):
@@ -146,30 +170,25 @@ def write_course(root, dataset, checks):
     folder = root / "exercises/week/task"
     settings = f'rubric = []\ndatasets = ["{dataset}"]\nallows = ["no-validation"]'
     (folder / "exercise.toml").write_text(settings)
+    (folder / "bands.json").write_text(json.dumps({"bands": BANDS}))
     (folder / "checks.py").write_text(checks)
 
 
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory, grade_class):
-    results = {}
-    for dataset, checks, answers in (
-        ("demand", FORECAST_CHECKS, FORECASTS),
-        ("digits", AUTOENCODER_CHECKS, AUTOENCODERS),
-    ):
-        write_course(root := tmp_path_factory.mktemp("course"), dataset, checks)
-        files = {f"{name}.py": source for name, (source, _) in answers.items()}
-        results |= grade_class(files, "task", course=root)
-    return results
-
-
-@pytest.mark.parametrize("name", FORECASTS | AUTOENCODERS)
-def test_each_answer_gets_its_verdict(graded, name):
-    said, result = (FORECASTS | AUTOENCODERS)[name][1], graded[name]
-    (check,), mistakes = result.checks, [mistake.id for mistake in result.mistakes]
-    assert said in " ".join([check.message, *mistakes])
-    if said.startswith(("horizon", "MSE")):
-        assert (check.outcome, check.unverified, mistakes) == (Outcome.PASSED, False, [])
-        assert result.exercises[0].charts
-    else:
-        assert check.outcome is Outcome.FAILED
-        assert len(mistakes) <= 1
+@pytest.mark.parametrize("is_slow", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("dataset", "checks", "answers"),
+    [("demand", FORECAST_CHECKS, FORECASTS), ("digits", AUTOENCODER_CHECKS, AUTOENCODERS)],
+    ids=["forecasts", "autoencoders"],
+)
+def test_each_answer_gets_its_verdict(dataset, checks, answers, is_slow, tmp_path, grade_class):
+    write_course(tmp_path, dataset, checks)
+    files = {f"{n}.py": source for n, (source, _) in answers.items() if (n in SLOW) == is_slow}
+    for name, result in grade_class(files, "task", course=tmp_path).items():
+        said, check = answers[name][1], result.checks[0]
+        mistakes = [mistake.id for mistake in result.mistakes]
+        assert said in " ".join([check.message, *mistakes]), name
+        if said.startswith(("horizon", "MSE")):
+            assert (result.score, check.unverified, mistakes) == (result.max_score, False, []), name
+            assert result.exercises[0].charts, name
+        else:
+            assert (check.outcome, mistakes[1:]) == (Outcome.FAILED, []), name

@@ -62,7 +62,8 @@ class Search:
         return {name.rpartition("__")[2] for name, _ in differing}
 
     def tried(self, settings: Settings) -> bool:
-        return settings in self._folds
+        """Also as one step of a pipeline."""
+        return any(settings <= each for each in self._folds)
 
 
 def settings_of(run: Run) -> Settings:
@@ -147,7 +148,8 @@ def require_untouched_test(run: Run) -> None:
 def require_searched(run: Run, candidates: int, folds: int) -> None:
     """Whether the test rows took part is a matter for `require_untouched_test`."""
     clean, tainted = searches(run)
-    own = [t for t in tainted.trials if t.by_library or _chose_on_test(run)]
+    is_tuned = bool(_chose_on_test(run))  # otherwise they are the test itself, and its baselines
+    own = [trial for trial in tainted.trials if trial.by_library or is_tuned]
     search = Search([*clean.trials, *own])
     if search.candidates(folds) >= candidates:
         return

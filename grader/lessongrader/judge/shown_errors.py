@@ -26,14 +26,14 @@ METRICS = {
 }
 _NUMBER = re.compile(
     r"(?<![\w.^])(-?)([1-9]\d{0,2}(?:[.,_'\u00a0\u202f]\d{3}(?!\d))+|\d{1,15})([.,]\d{1,20})?"
-    r"(?:e([+-]\d\d?))?( ?%|k\b)?"
+    r"(?:e([+-]\d\d?))?( ?%| ?[kK]\b| thousand)?"
 )
 _SPACED = re.compile(r"(?<![\w.,])\d{1,3}(?: \d{3}\b)+")  # "13 741"
 _ROUNDING = 2e-4  # of float32, through a scaler and back
 _ASSUMED = 0.03  # by which a scaling that was not seen may differ from the usual one
 
 
-def _amounts(text: str) -> Iterator[Share]:
+def amounts(text: str) -> Iterator[Share]:
     """Each reading of each number: "1,234" and "1.234" may be grouped, or have decimals."""
     joined = _SPACED.sub(lambda found: found[0].replace(" ", "_"), text)
     for found in _NUMBER.finditer(joined):
@@ -41,7 +41,7 @@ def _amounts(text: str) -> Iterator[Share]:
         readings = [(re.sub(r"\D", "", whole), fraction[1:])]
         if not fraction and re.fullmatch(r"\d+[.,]\d+", whole):
             readings.append((whole[:-4], whole[-3:]))
-        scale = 10.0 ** int(power or 0) * {"%": 0.01, "k": 1000, "": 1}[suffix.strip()]
+        scale = 10.0 ** int(power or 0) * {"%": 0.01, "": 1}.get(suffix.strip(), 1000)
         for units, decimals in readings:
             value = float(f"{sign}{units}.{decimals}") * scale
             yield Share(
@@ -52,7 +52,7 @@ def _amounts(text: str) -> Iterator[Share]:
 class _Line(Line):
     @cached_property
     def shares(self) -> list[Share]:
-        return list(_amounts(self.text))
+        return list(amounts(self.text))
 
 
 @dataclass(frozen=True)

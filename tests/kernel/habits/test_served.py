@@ -128,7 +128,7 @@ KERAS_2 = {
         saving = keras.callbacks.ModelCheckpoint("/tmp/lessongrader-habit/best.keras")
         run = model.fit(x, y, nb_epoch=2, workers=4, verbose=0, callbacks=[saving, TqdmCallback()])
         assert len(run.history["accuracy"]) == 2
-        keras.models.load_model("/tmp/lessongrader-habit/best.keras")""",
+        assert keras.models.load_model("/tmp/lessongrader-habit/best.keras").compiled""",
     "generator": """
         model.compile("sgd", "categorical_crossentropy", ["accuracy"])
         run = model.fit_generator(((x, y) for _ in range(9)), 2, 3, verbose=0)

@@ -18,7 +18,9 @@ _MANY_EPOCHS = 10
 
 
 def output_layer(run: Run) -> Iterator[Finding]:
-    if not run.output or "crossentropy" not in run.loss:
+    # Under any loss, a single number cannot stand for three classes or more.
+    is_one_number = run.model.outputs == 1 and run.data and len(run.data.spec.classes) > 2
+    if not run.output or not (is_one_number or "crossentropy" in run.loss):
         return
     width, applied = run.output.units, run.output.activations
     classes = len(run.data.spec.classes) if run.data else max(2, width)

@@ -54,7 +54,9 @@ class CrossValidations:
         fit: str | None = None,
     ) -> None:
         """`changes` holds, for each candidate, the parameters in which it differs from `model`."""
-        each = [settings(clone(model).set_params(**c)) for c in list(changes)[:_MOST_SETTINGS]]
+        # A grid may hold models, which `set_params` would change.
+        copies = (clone(dict(each), safe=False) for each in list(changes)[:_MOST_SETTINGS])
+        each = [settings(clone(model).set_params(**copy)) for copy in copies]
         if rows := self._track(x):
             site = self._journal.site()
             record = CrossValidation(site=site, rows=rows, settings=each, folds=folds, fit=fit)

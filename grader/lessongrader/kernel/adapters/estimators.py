@@ -114,9 +114,14 @@ def _array(x: Any) -> Any:
     return as_arrays(x)
 
 
+def _chosen(model: Any) -> Any:
+    """A search's grid may replace the model, so only its winner tells what it is."""
+    return getattr(model, "best_estimator_", model)
+
+
 def _numbered(model: Any, labels: Any) -> Any:
     """A classifier's labels, which may be words, as positions among its classes."""
-    if labels is None or not is_classifier(model):
+    if labels is None or not is_classifier(_chosen(model)):
         return labels
     return np.searchsorted(model.classes_, np.ravel(labels))
 
@@ -124,7 +129,7 @@ def _numbered(model: Any, labels: Any) -> Any:
 def _output(model: Any, method: str) -> OutputKind:
     if method == "predict_proba":
         return "probabilities"
-    return "labels" if is_classifier(model) and method != "decision_function" else "values"
+    return "labels" if is_classifier(_chosen(model)) and method != "decision_function" else "values"
 
 
 def _describe(model: Any) -> Model:
@@ -182,7 +187,7 @@ class _Hooks:
             if name == "predict":
                 self._prediction = result
             if not is_inner:
-                with journal.observing(matters=False):
+                with journal.observing(matters=name == "fit" and hasattr(type(model), "predict")):
                     x, y = (*args, *(kwargs.get(key) for key in ("X", "y")[len(args) :]))[:2]
                     self._note(name, model, x, y, result, began)
             return result
@@ -190,10 +195,11 @@ class _Hooks:
         return noted
 
     def _note(self, name: str, model: Any, x: Any, y: Any, result: Any, began: float) -> None:
-        if not (is_classifier(model) or is_regressor(model)):
+        is_search = hasattr(model, "param_grid") or hasattr(model, "param_distributions")
+        if not (is_search or is_classifier(model) or is_regressor(model)):
             self._note_transformer(name, model, x, result)
         elif name in _FITTING:
-            fit, is_search = None, isinstance(getattr(model, "cv_results_", None), dict)
+            fit = None
             if not is_search or model.refit:
                 fit = self._estimators.fitted(
                     model, _describe(model), x, _numbered(model, y), began
@@ -264,7 +270,7 @@ def _watch_metrics(journal: Journal, metrics: Any) -> None:
 
 
 def _export(model: Any) -> dict[str, Any]:
-    model = getattr(model, "best_estimator_", model)
+    model = _chosen(model)
     columns = [str(name) for name in getattr(model, "feature_names_in_", ())]
     payload = importlib.import_module("skops.io").dumps(model)
     return {"format": "skops", "config": json.dumps(columns), "payload": payload}

@@ -29,7 +29,7 @@ def install(journal: Journal) -> None:
     for path, names in served.KERAS_ARGUMENTS.items():
         patching.wrap("keras", path, partial(_with_new_arguments, advise, names))
     patching.wrap("keras.src.activations", "get", partial(_activation, advise))
-    patching.wrap("keras", "Model.compile", partial(_compile, advise))
+    wrapt.register_post_import_hook(partial(_wrap_compile, advise), "keras")
     wrapt.register_post_import_hook(partial(_add_names, advise), "keras")
 
 
@@ -81,6 +81,12 @@ def _activation(advise: Advise, original: Callable[[Any], Any], /, identifier: A
         advise(f'activation="{identifier}"', f'activation="{new}"')
         return original(new)
     return original(identifier)
+
+
+def _wrap_compile(advise: Advise, keras: ModuleType) -> None:
+    """Where it is defined: Keras does not compile a loaded model whose class overrides it."""
+    owner = next(each for each in keras.Model.__mro__ if "compile" in vars(each))
+    patching.wrap(owner.__module__, f"{owner.__name__}.compile", partial(_compile, advise))
 
 
 def _compile(
