@@ -14,6 +14,7 @@ from lessongrader.kernel.provenance.strings import as_strings, stems
 _FEWEST_JUDGED = 30  # rows
 _MOST_JUDGED = 2000
 _COMMON = 0.1  # share of the rows that a token must be in, to matter for the score
+_EVERYWHERE = 0.85  # a word in more rows than this would vouch for any token
 _RESERVED = {0, 1}  # tokens for padding, and for unknown words
 _MORE_TELLING = 0.2  # correlation with the label that a token may have beyond any word's
 
@@ -46,7 +47,8 @@ def is_made_of_its_texts(sent: Sent, data: DataSet) -> bool:
     )
     tokens, *others = _readings(sent, ids)
     # Cutting a text short loses a word's token, but no token comes without its word.
-    with_word = (tokens.T @ words).max(axis=1, initial=0) / tokens.sum(axis=0)
+    some, telling = (each[:, each.mean(axis=0) < _EVERYWHERE] for each in (tokens, words))
+    with_word = (some.T @ telling).max(axis=1, initial=0) / some.sum(axis=0)
     best_word, best_token = (
         _correlations(each, labels).max(initial=0) for each in (words, np.hstack([tokens, *others]))
     )
