@@ -88,6 +88,8 @@ def predictions(score: Score, title: str) -> Plot:
         true = Series(label="true", x=x, y=truth[first].tolist())
         yours = Series(label="your forecast", x=x, y=_finite(values[first]))
         return Plot(title=title, x_label="row", y_label=name, series=(true, yours))
+    if np.abs(truth).max() >= 1e5:  # longer labels would overlap on the axis
+        truth, values, name = truth / 1000, values / 1000, f"{name}, in thousands"
     # An odd step does not take the same pixel of every image.
     few, ends = slice(None, None, step | 1), (truth.min(), truth.max())
     yours = Series(label="yours", x=truth[few].tolist(), y=_finite(values[few]), style="points")
