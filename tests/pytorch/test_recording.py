@@ -55,7 +55,7 @@ for style in {STYLES}:
         model.eval()
         if style == "saliency":
             model(x[800:].clone().requires_grad_()).sum().backward()
-        model(x[640:800])
+        model(x[:640]), model(x[640:800])
         best = copy.deepcopy(model.state_dict()) if epoch == 1 else best if epoch else None
     if style == "best kept":
         model.load_state_dict(best)

@@ -60,7 +60,9 @@ class Splits:
         """Held-out rows that one line scored again and again as training went on, by state."""
         sites: dict[Site, list[Score]] = defaultdict(list)
         for score in self.scores if not self.fit_validation else ():
-            sites[score.site].append(score)
+            # One line may score the training rows too.
+            if len(score.ids) < FEWEST_ROWS or share_in(score.ids, self.trained) < 1:
+                sites[score.site].append(score)
         watched = [
             states
             for scores in sites.values()

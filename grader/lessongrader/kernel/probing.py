@@ -166,7 +166,9 @@ def plain(value: Any, depth: int = 0) -> JsonValue:
             return {str(key)[:200]: plain(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS:
             return [plain(item, depth + 1) for item in value]
-        if hasattr(value, "__array__") and np.size(value) <= _MOST_ITEMS:
+        if getattr(value, "requires_grad", None) is True:  # a tensor, which NumPy would refuse
+            value = value.detach()
+        if hasattr(value, "__array__") and math.prod(np.shape(value)) <= _MOST_ITEMS:
             return plain(np.asarray(value).tolist(), depth + 1)
     return f"<{type(value).__name__}>"
 
