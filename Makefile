@@ -26,6 +26,7 @@ test-slow: install
 # under conda-forge's Python.
 test-colab: .venv-colab/.installed
 	.venv-colab/bin/python -m pytest --disable-warnings tests/kernel/test_accelerate.py \
+		tests/kernel/test_own_loops.py \
 		$(addprefix tests/pipeline/test_,references.py runaways.py guards.py)
 
 .venv-colab/.installed: pyproject.toml tests/colab/constraints.txt | install

@@ -21,6 +21,7 @@ from lessongrader.intake.handin import HandIn
 from lessongrader.intake.loading import read_hand_in
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.grading import Grader, Options
+from lessongrader.pipeline.messages import Done
 from lessongrader.run.cache import data_digest
 from lessongrader.run.scratch import scratch_folder
 
@@ -81,7 +82,7 @@ def _save(exercise, runs):
         )
         return {"array": name}
 
-    index = json.dumps(json.loads(json.dumps(runs, sort_keys=True), object_hook=set_aside))
+    index = json.dumps(json.loads(json.dumps(runs), object_hook=set_aside))
     packed = io.BytesIO()
     np.savez(packed, index=np.frombuffer(index.encode(), np.uint8), **arrays)
     FOLDER.mkdir(exist_ok=True)
@@ -98,7 +99,9 @@ def record(wanted, where):
     with grader.pool() as pool:
         for job in jobs:
             job.out.mkdir()
-        list(pool.grade_all([job.model_copy(update={"purpose": "record"}) for job in jobs]))
+        recording = [job.model_copy(update={"purpose": "record"}) for job in jobs]
+        for job, reply in pool.grade_all(recording):
+            assert isinstance(reply, Done), (job.hand_in.id, reply)
     return [json.loads((job.out / folder.EVIDENCE).read_bytes()) for job in jobs]
 
 

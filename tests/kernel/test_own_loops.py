@@ -1,4 +1,4 @@
-"""Loops that students write are recorded, and compute what they would without the recorder."""
+"""Students' loops and streams are recorded, and compute what they would without the recorder."""
 
 import os
 import subprocess
@@ -48,6 +48,15 @@ for style in {STYLES}:
             step(x[at : at + 160], y[at : at + 160])
         model(x[640:800])
     print(hashlib.md5(model(x[800:]).numpy().tobytes()).hexdigest())
+
+model = keras.Sequential([keras.layers.Dense(8, "relu"), keras.layers.Dense(1, "sigmoid")])
+model.compile("adam", "binary_crossentropy")
+train, held, test = (
+    tf.data.Dataset.from_tensor_slices((x[part], y[part])).batch(50)
+    for part in (slice(640), slice(640, 800), slice(800, None))
+)
+model.fit(train, validation_data=held, epochs=2, verbose=0)
+print(hashlib.md5(model.predict(test, verbose=0).tobytes()).hexdigest())
 """
 
 
@@ -66,7 +75,7 @@ def context(script):
 
 
 def test_each_style_is_one_run_with_its_rows_and_curves(context):
-    runs = list(find_runs(context))
+    *runs, _ = find_runs(context)
     assert not context.evidence.of(Unobserved)
     assert [run.optimizer for run in runs] == ["Adam"] * 3 + ["written by hand", "Adam"]
     for run in runs:
@@ -82,11 +91,20 @@ def test_each_style_is_one_run_with_its_rows_and_curves(context):
     ]
 
 
+def test_the_rows_of_a_stream_are_seen(context):
+    *_, run = find_runs(context)
+    assert [len(ids) for ids in (run.trained_ids, run.validation_ids, run.test.ids)] == [
+        640,
+        160,
+        200,
+    ]
+
+
 def test_the_recorder_changes_no_bit(context, script):
     (script.parent / "churn.csv").write_bytes(Course().datasets["churn"].file.read_bytes())
     environment = os.environ | host.kernel_environment(script.parent)
     done = subprocess.run(
         [sys.executable, script], cwd=script.parent, env=environment, capture_output=True, text=True
     )
-    assert len(done.stdout.split()) == len(STYLES), done.stderr
-    assert [line.text for line in context.shown.lines][-len(STYLES) :] == done.stdout.split()
+    assert len(done.stdout.split()) == len(STYLES) + 1, done.stderr
+    assert [line.text for line in context.shown.lines][-len(STYLES) - 1 :] == done.stdout.split()

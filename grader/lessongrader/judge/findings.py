@@ -98,7 +98,7 @@ KINDS = {
     "wrong-dataset": Kind("Another data set", "Train on the data set that the task names."),
     "misreported-figure": Kind(
         "A figure is shown under the wrong name",
-        "Print the value that the label names, straight from the call that computes it.",
+        "Show each figure or curve under its own name, straight from the call that computes it.",
     ),
     "labels-misaligned": Kind(
         "The labels are not those of the rows",

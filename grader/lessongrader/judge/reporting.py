@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _COARSE = 0.005  # a figure with so few digits may equal another by chance
 _CURVE_SLACK = 4e-4  # Keras's running means round otherwise than one sum does
+_LOSS_SLACK = 2e-3  # Keras takes the loss from logits, and does not clip it
 _SWEEP = 5  # thresholds
 _TUNED = "Once the test set has helped to choose something, its score is no longer a fair estimate."
 
@@ -59,7 +60,7 @@ def cuts(run: Run) -> dict[float, Any]:
 
 def _of_score(split: str, score: Score) -> Iterator[Quantity]:
     yield Quantity(split, "accuracy", score.accuracy, slack=score.slack)
-    yield Quantity(split, "loss", score.loss)
+    yield Quantity(split, "loss", score.loss, slack=_LOSS_SLACK)
     classes, counts = np.unique(score.truth, return_counts=True)
     each = [score.f1(number) for number in classes]
     if len(classes) == 2:

@@ -45,7 +45,10 @@ def _missing_key(
     ]
     used += [vars(each).get("history") for each in used if type(each).__name__ == "History"]
     lacking = {id(each): each for each in used if type(each) is dict and key not in each}
-    return _nearest("key", key, *lacking.values()) if len(lacking) == 1 else None
+    keys = {
+        tuple(islice(each, _MOST_NAMES)) for each in lacking.values()
+    }  # histories have the same
+    return _nearest("key", key, *keys) if len(keys) == 1 else None
 
 
 def _nearest(kind: str, wanted: str, existing: Iterable[object]) -> Lookup:

@@ -13,6 +13,7 @@ from keras.src.legacy.saving import legacy_h5_format
 from keras.src.optimizers.base_optimizer import BaseOptimizer
 from keras.src.saving import saving_lib
 from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
+from tensorflow.python.data.ops.iterator_ops import OwnedIterator
 from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 from tensorflow.python.ops.control_flow_util import GraphOrParentsInXlaContext
@@ -21,6 +22,7 @@ __all__ = [
     "BaseImagePreprocessingLayer",
     "BaseOptimizer",
     "GraphOrParentsInXlaContext",
+    "OwnedIterator",
     "TFEpochIterator",
     "can_convert_arrays",
     "convert_variables_to_constants_v2",

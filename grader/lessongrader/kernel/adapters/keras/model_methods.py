@@ -58,8 +58,8 @@ class Methods:
         history.on_epoch_end = self._ending_epoch(history.on_epoch_end)
 
     @contextmanager
-    def _tapping(self, tracker: Tracker | None) -> Iterator[None]:
-        before, self._tap.tracker = self._tap.tracker, tracker
+    def _tapping(self, tracker: Tracker | None, x: Any) -> Iterator[None]:
+        before, self._tap.tracker = self._tap.tracker, tracker if tracker and is_stream(x) else None
         try:
             with self._journal.inside():
                 yield
@@ -89,7 +89,7 @@ class Methods:
                 time.monotonic(),
             )
             try:
-                with self._tapping(running.train):
+                with self._tapping(running.train, _rows(args, kwargs)[0]):
                     history = original(model, *args, **kwargs)
                 facts["finished"] = True
                 return history
@@ -182,7 +182,8 @@ class Methods:
             if self._journal.busy or not tf.executing_eagerly():
                 self._note_watched(model, how, args, kwargs)
                 validating = self._fit if kwargs.get("_use_cached_eval_dataset") else None
-                with self._tapping(validating.validation if validating else None):
+                tracker = validating.validation if validating else None
+                with self._tapping(tracker, _rows(args, kwargs)[0]):
                     return original(model, *args, **kwargs)
             return self._score(original, how, model, args, kwargs)
 
@@ -223,7 +224,7 @@ class Methods:
         journal, stream = self._journal, Tracker(self._journal.locator)
         x, y = _rows(args, kwargs)
         try:
-            with self._tapping(stream):
+            with self._tapping(stream, x):
                 result = original(model, *args, **kwargs)
         except Exception:
             with journal.observing(matters=False):

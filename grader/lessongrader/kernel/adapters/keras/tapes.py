@@ -2,7 +2,7 @@
 
 A step is a model's forward pass under a tape, followed by a gradient for that model's variables.
 While a function is traced there are no values yet, so an op is added to its graph that hands them
-over on each run. That op has no output, and so leaves the arithmetic as it is.
+over on each run.
 """
 
 import weakref
@@ -21,6 +21,7 @@ from lessongrader.kernel.adapters.keras.compat import (
     GraphOrParentsInXlaContext,
     inner_ops,
 )
+from lessongrader.kernel.adapters.keras.streams import hand_over
 from lessongrader.kernel.provenance.tracker import Tracker, as_arrays
 from lessongrader.kernel.recorder.networks import Networks
 from lessongrader.kernel.recorder.own_loops import Loops
@@ -174,16 +175,13 @@ class Tapes:
                 lambda given: receive(given[0] if is_argument else None)
             )
             return
-        flat = keras.tree.flatten([x, *others])
-        places = [at for at, each in enumerate(flat) if tf.is_tensor(each)]
 
-        def received(*values: Any) -> None:
+        def received(values: list[Any]) -> None:
             if self._running:  # otherwise a probe runs the function
                 with self._journal.observing():
-                    filled = dict(enumerate(flat)) | dict(zip(places, values, strict=True))
-                    receive(*keras.tree.pack_sequence_as([x, *others], list(filled.values())))
+                    receive(*values)
 
-        tf.numpy_function(received, [flat[at] for at in places], [])
+        hand_over(received, [x, *others])
 
     def _compiled(self, original: Method) -> Method:
         journal = self._journal
