@@ -215,7 +215,9 @@ class Networks:
                 self._export(model, weights, rows)
             else:
                 self._deferred[number] = model, weights, rows
-        is_replayed = rows.scaling and rows.scaling.is_exact and self._exported.get(key)
+        # The verifier may refuse sent inputs, and an inexact replay needs outputs to bear out.
+        is_sure = rows.scaling and rows.scaling.is_exact and not rows.scaling.sent
+        is_replayed = is_sure and self._exported.get(key)
         return Use(
             weights=weights,
             is_foreign=self.is_foreign(model, weights),
