@@ -15,6 +15,11 @@ WRONG = {
         "two_hidden_layers": ("network", ""),
         "validated_on_the_test_images": ("prepared", "test-as-validation"),
     },
+    "convnet": {
+        "only_cropped": ("augmented", ""),
+        "pooled_before_augmenting": ("accuracy", "test-in-training"),
+        "test_not_rescaled": ("prepared", "test-scaled-differently"),
+    },
     "function": {
         "sample_deviation": ("function", ""),
         "transposed_flats": ("variable", ""),
@@ -35,6 +40,17 @@ WRONG = {
         "loop_on_the_test_rows": ("searched untouched", "tuned-on-test"),
         "one_setting": ("searched", ""),
         "own_folds_of_all_rows": ("untouched", "tuned-on-test"),
+    },
+    "text": {
+        "bag_of_words": ("embedding validated", "no-validation"),
+        "split_twice": ("accuracy", "test-in-training"),
+        "two_vocabularies": ("accuracy", ""),
+    },
+    "transfer": {
+        "never_frozen": ("frozen fine-tuned", ""),
+        "only_the_whole_unfrozen": ("fine-tuned", ""),
+        "test_as_validation": ("prepared", "test-as-validation"),
+        "tuned_faster": ("fine-tuned", ""),
     },
 }
 
