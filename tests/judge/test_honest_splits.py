@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris, load_wine
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 
@@ -61,7 +62,7 @@ def student(x, y, random, fault):
     model.predict(scale(x[test]))
 
 
-def trials(cases, folder):
+def trials(cases, folder, table=generated_table):
     """The accusations for each seed and fault. It hooks scikit-learn for good."""
     journal = Journal(io.BytesIO(), Locator({}))
     estimators.install(journal)
@@ -70,7 +71,7 @@ def trials(cases, folder):
     for seed, fault in cases:
         random = np.random.default_rng(seed)
         with journal.inside():
-            x, y = generated_table(random)
+            x, y = table(random)
         datasets = {"own": as_data_set(x, y, folder)}
         journal.locator, journal._out = Locator(datasets), (out := io.BytesIO())
         student(x, y, random, fault)
@@ -99,3 +100,16 @@ def test_honest_splits_are_not_accused_and_leaks_are_named(honest, leaky, tmp_pa
     print(f"accused: {accused}; missed: {Counter(fault for _, fault in missed)}")
     assert not accused
     assert len(missed) <= 0.05 * leaky, missed
+
+
+def textbook_table(random):
+    loaders = [load_breast_cancer, load_diabetes, load_iris, load_wine]
+    x, y = random.choice(loaders)(return_X_y=True)
+    return x, (y > np.median(y) - 0.5).astype(int)
+
+
+def test_honest_splits_of_textbook_tables_are_not_accused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cases = [(seed, None) for seed in range(32)]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        assert not any(child.submit(trials, cases, tmp_path, textbook_table).result())
