@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/lessongrader demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Longer sweeps, fuzzing, and installs from a wheel and from git.
 test-slow: install
