@@ -9,7 +9,7 @@ import pytest
 from lessongrader import bundled
 from lessongrader.authoring.calibrate import band, variants
 from lessongrader.authoring.samples import Edits
-from lessongrader.course.bands import Calibration
+from lessongrader.course.calibration import Calibration
 from lessongrader.course.catalog import Course
 from lessongrader.course.settings import read_settings
 from lessongrader.judge.findings import KINDS

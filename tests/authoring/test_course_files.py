@@ -6,7 +6,7 @@ from typer.main import get_command
 
 from lessongrader.authoring.scaffold import scaffold
 from lessongrader.cli import app
-from lessongrader.course.bands import Calibration
+from lessongrader.course.calibration import Calibration
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
 from lessongrader.errors import UsageError

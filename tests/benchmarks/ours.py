@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.pipeline import folder
 from lessongrader.report import student
 from lessongrader.result.model import Result

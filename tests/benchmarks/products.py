@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Training
 
 _SAMPLE_SECONDS = 0.2

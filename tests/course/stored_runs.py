@@ -16,7 +16,7 @@ import xxhash
 from lessongrader.authoring.samples import samples
 from lessongrader.course.catalog import Course
 from lessongrader.evidence.arrays import decode, encode
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.loading import read_hand_in
 from lessongrader.pipeline import folder

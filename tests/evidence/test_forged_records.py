@@ -16,7 +16,7 @@ from lessongrader.course.datasets import load_all
 from lessongrader.evidence import reader
 from lessongrader.evidence import records as r
 from lessongrader.evidence.arrays import encode
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.scaling import Scaling
 from lessongrader.feedback.assemble import assemble
 from lessongrader.intake.submission import Cell, Step, Submission

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
 from lessongrader.feedback.failures import Failures
 from lessongrader.intake.submission import Cell, Step, Submission

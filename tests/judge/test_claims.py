@@ -2,7 +2,7 @@
 
 import pytest
 
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Site
 from lessongrader.judge.shown import Shown
 from lessongrader.result.model import Output

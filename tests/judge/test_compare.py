@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lessongrader.course.bands import Band, Calibration
+from lessongrader.course.calibration import Band, Calibration
 from lessongrader.judge import verdict
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.compare import Mismatch, expect

@@ -15,7 +15,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 
 from lessongrader.evidence import reader
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.judge.context import Context
 from lessongrader.judge.runs import find_runs
 from lessongrader.kernel.adapters import estimators

@@ -5,7 +5,7 @@ import pytest
 
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Layer, Model, Rows, Scoring, Site, Spread, Training, Use
 from lessongrader.judge import pytorch_fixes
 from lessongrader.judge.context import Context

@@ -6,7 +6,7 @@ import pytest
 
 from lessongrader.course.datasets import OnDemand
 from lessongrader.errors import LessongraderError
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
 from lessongrader.pipeline import host
 from lessongrader.pipeline.cached_runs import CachedRuns

@@ -11,7 +11,7 @@ import pytest
 
 from lessongrader.course.catalog import Course
 from lessongrader.errors import LessongraderError
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import devices, folder, gpus, host

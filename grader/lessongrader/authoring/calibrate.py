@@ -14,7 +14,7 @@ from scipy import special, stats
 
 from lessongrader import atomic, versions
 from lessongrader.authoring.samples import hand_in
-from lessongrader.course.bands import Band, Calibration, Envelope
+from lessongrader.course.calibration import Band, Calibration, Envelope
 from lessongrader.course.catalog import Exercise
 from lessongrader.defaults import Device
 from lessongrader.errors import ShortfallError, UsageError

@@ -6,7 +6,7 @@ from pathlib import Path
 from lessongrader.course.catalog import Assignment
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.evidence import migration
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.loading import read_hand_in
 from lessongrader.intake.submission import Submission

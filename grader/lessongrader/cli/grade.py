@@ -9,8 +9,8 @@ import typer
 import lessongrader
 from lessongrader import bundled, defaults
 from lessongrader.cli import options as o
+from lessongrader.cli.outcome import conclude
 from lessongrader.cli.progress import progress_bar
-from lessongrader.cli.verdict import conclude
 from lessongrader.errors import LessongraderError
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import typer
 
 from lessongrader import defaults
 from lessongrader.cli import options as o
-from lessongrader.cli.verdict import conclude
+from lessongrader.cli.outcome import conclude
 
 app = typer.Typer()
 

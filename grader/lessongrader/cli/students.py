@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from lessongrader.cli import options as o
+from lessongrader.cli.outcome import require_score
 from lessongrader.cli.progress import progress_bar
-from lessongrader.cli.verdict import require_score
 
 app = typer.Typer()
 

@@ -14,10 +14,10 @@ from lessongrader.course.bundle import Bundle
 from lessongrader.course.cases import PRACTICE, Cases, load_probes
 from lessongrader.course.catalog import Assignment, Course, Exercise
 from lessongrader.delivery import pruning, substitution, trial_course
+from lessongrader.delivery.formula_tracing import Trace, arguments_key
 from lessongrader.delivery.pruning import CheckId, Files
-from lessongrader.delivery.tracing import Trace, arguments_key
 from lessongrader.errors import UsageError
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Probe
 from lessongrader.judge.plugin import Verdict
 from lessongrader.result.model import Outcome

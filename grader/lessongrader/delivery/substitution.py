@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from lessongrader.delivery import tracing
+from lessongrader.delivery import formula_tracing
+from lessongrader.delivery.formula_tracing import Function, Invocation, Trace
 from lessongrader.delivery.pruning import Files, parse
-from lessongrader.delivery.tracing import Function, Invocation, Trace
 from lessongrader.judge import expected
 
 
@@ -22,7 +22,7 @@ def of_judge(files: Files) -> dict[PurePosixPath, bytes]:
 
 def watched(files: Files) -> dict[PurePosixPath, bytes]:
     return dict(files) | {
-        file: tracing.decorated(file, source, tracing.watched, lambda _: True)
+        file: formula_tracing.decorated(file, source, formula_tracing.watched, lambda _: True)
         for file, source in of_judge(files).items()
     }
 
@@ -69,7 +69,9 @@ def by_source(files: Files, names: Collection[str]) -> set[str]:
                 ) if name in names:
                     suspects.append(node)
         inside = (node for suspect in suspects for node in ast.walk(suspect))
-        labels |= {tracing.label_of(file, node) for node in inside if isinstance(node, Function)}
+        labels |= {
+            formula_tracing.label_of(file, node) for node in inside if isinstance(node, Function)
+        }
     return labels
 
 
@@ -114,7 +116,7 @@ def replaced(files: Files, labels: Collection[str], trace: Trace) -> dict[PurePo
 
     def rewritten(file: PurePosixPath, source: bytes) -> bytes:
         def emptied(function: Function) -> bool:
-            if (label := tracing.label_of(file, function)) not in labels:
+            if (label := formula_tracing.label_of(file, function)) not in labels:
                 return False
             # Naming the free variables keeps them in the closure, where they identify a call.
             free = ast.Tuple([ast.Name(name) for name in trace.closures.get(label, ())])
@@ -124,7 +126,7 @@ def replaced(files: Files, labels: Collection[str], trace: Trace) -> dict[PurePo
                 function.body = [ast.Return(free)]
             return True
 
-        return tracing.decorated(file, source, expected.stored, emptied)
+        return formula_tracing.decorated(file, source, expected.stored, emptied)
 
     return dict(files) | {file: rewritten(file, text) for file, text in of_judge(files).items()}
 

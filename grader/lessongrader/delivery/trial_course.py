@@ -13,7 +13,7 @@ from lessongrader.course.catalog import Course, Exercise
 from lessongrader.course.datasets import load_all
 from lessongrader.delivery.pruning import CheckId, Files
 from lessongrader.errors import UsageError
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.judge.context import Context
 from lessongrader.judge.plugin import Verdict
 from lessongrader.judge.session import judge

@@ -11,7 +11,7 @@ import numpy as np
 import xxhash
 
 from lessongrader.evidence.arrays import decode, encode
-from lessongrader.evidence.model import Evidence, task_key
+from lessongrader.evidence.collected import Evidence, task_key
 from lessongrader.evidence.records import Use
 
 Json = dict[str, Any]

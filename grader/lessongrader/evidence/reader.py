@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from lessongrader.course.datasets import DataSet, DataSets
-from lessongrader.evidence.model import Incident
+from lessongrader.evidence.collected import Incident
 from lessongrader.evidence.records import (
     CrossValidation,
     Decisions,

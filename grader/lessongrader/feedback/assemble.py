@@ -8,7 +8,7 @@ from lessongrader import versions
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.starter import starter_prose
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.feedback import answers, hidden, passages, problems, tracing
 from lessongrader.feedback.failures import Failures
 from lessongrader.feedback.places import Place, in_cell, in_words, module_source, place

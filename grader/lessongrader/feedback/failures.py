@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site, Skipped
 from lessongrader.feedback import environment, problems
 from lessongrader.feedback.hints import names

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Outdated, Raised, Site, Skipped, Unobserved
 from lessongrader.feedback import hints
 from lessongrader.feedback.hints import names, shapes

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Probe, Raised, Site
 from lessongrader.feedback import environment
 from lessongrader.feedback.failures import Causes, Failure, Failures

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lessongrader.course.bands import Band, Calibration, Envelope
+from lessongrader.course.calibration import Band, Calibration, Envelope
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lessongrader.course.datasets import DataSet, DataSets
-from lessongrader.evidence.model import Evidence, task_key
+from lessongrader.evidence.collected import Evidence, task_key
 from lessongrader.evidence.records import Event, Load, Rows, Scoring, Stored, Training, Use
 from lessongrader.evidence.scaling import Floats
 from lessongrader.judge.scores import Score

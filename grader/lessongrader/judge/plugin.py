@@ -16,7 +16,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 from pydantic import TypeAdapter, ValidationError
 
-from lessongrader.course.bands import Calibration
+from lessongrader.course.calibration import Calibration
 from lessongrader.course.cases import Missing
 from lessongrader.course.catalog import Exercise
 from lessongrader.evidence.records import Probe

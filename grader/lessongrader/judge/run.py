@@ -16,7 +16,7 @@ from lessongrader.judge import architecture, reporting, searches, shown_errors, 
 from lessongrader.judge.bands import BandOf
 from lessongrader.judge.compare import expect
 from lessongrader.judge.context import Context
-from lessongrader.judge.detect import causes, inputs, labels, leaks, loops, network, values
+from lessongrader.judge.detect import causes, hand_written, inputs, labels, leaks, network, values
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import NO_ROWS, Ids, Score
 from lessongrader.judge.splits import Splits
@@ -508,8 +508,12 @@ class Run:
             detectors += [inputs.non_finite, inputs.scaling]
         if self.has_trained and not self.is_estimator:
             detectors += [leaks.no_validation, network.refit, network.stopping, network.batch_axis]
-            detectors += [network.identical_start, loops.other_parameters, loops.kept_gradients]
-            detectors += [loops.softmax_before_loss, loops.training_mode]
+            detectors += [
+                network.identical_start,
+                hand_written.other_parameters,
+                hand_written.kept_gradients,
+            ]
+            detectors += [hand_written.softmax_before_loss, hand_written.training_mode]
             detectors += [network.untrained_use, reporting.test_score] * classifies
         detectors += [shown_errors.test_error] * (self.has_trained and not classifies)
         return [finding for detect in detectors for finding in detect(self)]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Captioned, Plotted, Printed, Site
 from lessongrader.judge import claims
 from lessongrader.judge.claims import Claim, Line

@@ -4,7 +4,7 @@ import signal
 from dataclasses import dataclass
 
 from lessongrader.errors import LessongraderError
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Raised
 from lessongrader.run import cache
 from lessongrader.run.replay import INTERRUPT

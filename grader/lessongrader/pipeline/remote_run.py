@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lessongrader import bundled
 from lessongrader.course.datasets import OnDemand
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Measured
 from lessongrader.pipeline import host
 from lessongrader.pipeline.messages import Exchange, Execute

@@ -12,7 +12,7 @@ from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.datasets import OnDemand
 from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.feedback.assemble import assemble, max_score
 from lessongrader.intake.fingerprint import own_code, program_of
 from lessongrader.intake.loading import Reading, readings

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from lessongrader import atomic, versions
 from lessongrader.course.given_files import read_tree
 from lessongrader.course.settings import DataSpec
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import Work
 from lessongrader.value import Value

@@ -2,7 +2,7 @@
 
 import re
 
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Raised
 
 # Wrong shapes and labels are InvalidArgumentError or ValueError, and stay the student's.

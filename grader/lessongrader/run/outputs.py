@@ -7,7 +7,7 @@ from typing import Any
 
 import nh3
 
-from lessongrader.evidence.model import Incident
+from lessongrader.evidence.collected import Incident
 from lessongrader.result.model import Output
 
 _HEAD, _TAIL = 20_000, 180_000  # characters of one step; results tend to come last

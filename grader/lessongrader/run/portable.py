@@ -12,7 +12,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
 from lessongrader.evidence import reader
-from lessongrader.evidence.model import Cause, Evidence, Incident
+from lessongrader.evidence.collected import Cause, Evidence, Incident
 from lessongrader.run.driver import feed, how_it_ended
 from lessongrader.run.limits import MB, Limits
 from lessongrader.run.outputs import Transcript

@@ -5,7 +5,7 @@ A process that was killed cannot go on. Runs are seeded, so a second one arrives
 
 from collections.abc import Iterable
 
-from lessongrader.evidence.model import Evidence, Incident
+from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.intake.script import statement_start
 from lessongrader.run.limits import Limits
 from lessongrader.run.runner import Work

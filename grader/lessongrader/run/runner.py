@@ -13,7 +13,7 @@ from typing import IO, BinaryIO, Self, cast
 from lessongrader.course.datasets import DataSets, OnDemand
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence import reader
-from lessongrader.evidence.model import Evidence, task_key
+from lessongrader.evidence.collected import Evidence, task_key
 from lessongrader.evidence.records import Overhead, Snapshot
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.submission import Submission

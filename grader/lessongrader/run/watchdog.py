@@ -13,7 +13,7 @@ from typing import Self
 
 import psutil
 
-from lessongrader.evidence.model import Cause, Incident
+from lessongrader.evidence.collected import Cause, Incident
 from lessongrader.run.forkserver import Child
 from lessongrader.run.limits import MB, Limits
 from lessongrader.run.protocol import NOTICE

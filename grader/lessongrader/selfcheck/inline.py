@@ -14,7 +14,7 @@ from lessongrader.report import student
 from lessongrader.report.terminal import print_result
 from lessongrader.result.model import Result
 from lessongrader.run.limits import Limits
-from lessongrader.selfcheck.recording import Recording
+from lessongrader.selfcheck.live_kernel import Recording
 
 _NOTE = (
     "This is about the cells as you ran them, numbered as in In [n]; written answers are not seen "

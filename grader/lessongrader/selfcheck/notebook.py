@@ -11,7 +11,7 @@ from lessongrader.run.protocol import FINISH_MAGIC
 from lessongrader.selfcheck.workspace import add_missing
 
 if TYPE_CHECKING:
-    from lessongrader.selfcheck.recording import Recording
+    from lessongrader.selfcheck.live_kernel import Recording
 
 # The recorder patches the libraries, so a process has one recording.
 _active: "tuple[Recording, Course, Assignment] | None" = None
@@ -42,7 +42,7 @@ def record(assignment: str, course: str | PathLike[str] | None = None) -> None:
     if _active and _active[1].root != found.root:
         raise UsageError("Another course is being recorded. Restart the kernel to change it.")
     add_missing(Path(), asked.files(found.datasets))
-    from lessongrader.selfcheck.recording import Recording
+    from lessongrader.selfcheck.live_kernel import Recording
 
     recording = _active[0] if _active else Recording(shell, found.datasets)
     recording.seed()

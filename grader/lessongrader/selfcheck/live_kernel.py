@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, cast
 
 from lessongrader.course.settings import DataSpec
 from lessongrader.evidence import reader
-from lessongrader.evidence.model import Evidence
+from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Load, Probe, Snapshot
 from lessongrader.intake.handin import HandIn
 from lessongrader.intake.submission import Cell, Step, Submission
