@@ -73,7 +73,7 @@ def test_a_table_may_have_named_labels_and_columns_to_ignore(root):
         (f"{EXERCISE}/exercise.toml", "rubric", 'allows = ["overtraind"]\nrubric', "overtrained?"),
         (f"{EXERCISE}/exercise.toml", '["plants"]', '"plants"', "the key `datasets` is wrong"),
         (f"{EXERCISE}/task.md", "**Question", "Question", "end it with a paragraph like"),
-        (f"{EXERCISE}/checks.py", "import pytest", "import", "line 3"),
+        (f"{EXERCISE}/checks.py", "from lessongrader.checks import", "from import", "line 3"),
     ],
 )
 def test_an_error_names_the_file_and_the_fix(root, file, old, new, told):
@@ -142,4 +142,5 @@ def test_every_command_that_reads_a_course_takes_it_as_an_option():
     commands = get_command(app).commands
     takes = {name for name, each in commands.items() if "course" in (p.name for p in each.params)}
     # These work from a folder of results or from a bundle.
-    assert set(commands) - takes == {"review", "export", "drop", "move", "ci", "autograde"}
+    on_a_graded_class = {"review", "export", "drop", "move", "deadline", "extend", "adjust"}
+    assert set(commands) - takes == {*on_a_graded_class, "ci", "autograde"}

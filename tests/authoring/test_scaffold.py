@@ -38,6 +38,7 @@ def verified(tmp_path_factory, cli):
             files[name] = files.get(name, "") + block.content
     for name, text in files.items():
         (compared.folder / name).write_text(text)
+    (compared.folder / "task.md").write_text("# ReLU\n\n**Question (1 point).** Why?")
     compared.reference.write_text("relu = lambda z: z * (z > 0)\nshare_active = 5 / 8\n")
     edits = '[wrong.both]\nreplace = [["0)", "1)"], ["8", "4"]]\nfails = ["relu", "share"]'
     (compared.samples / "edits.toml").write_text(edits)

@@ -107,4 +107,4 @@ def test_the_recorder_changes_no_bit(context, script):
         [sys.executable, script], cwd=script.parent, env=environment, capture_output=True, text=True
     )
     assert len(done.stdout.split()) == len(STYLES) + 1, done.stderr
-    assert [line.text for line in context.shown.lines][-len(STYLES) - 1 :] == done.stdout.split()
+    assert [line.text for line in context.shown.lines if line.text.isalnum()] == done.stdout.split()

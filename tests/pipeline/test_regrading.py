@@ -45,9 +45,9 @@ def test_jobs_order_and_acceleration_change_no_figure(first, grade_class, source
     ("old", "new", "status", "score"),
     [
         ("points=2", "points=3", "graded", 12),
-        ("run.require_recipe(*HIDDEN)", "run.no_such_thing", "grader-error", None),
-        ("def test_", "def not_a_test_", "grader-error", None),
-        ("HIDDEN = (64", "HIDDEN = (undefined", "grader-error", None),
+        ("run.require_timed()", "run.no_such_thing", "grader-error", None),
+        ("test_", "not_a_test_", "grader-error", None),
+        ("BOTH = [NETWORK", "BOTH = [undefined", "grader-error", None),
     ],
 )
 def test_changed_checks_regrade_from_the_cache_and_bugs_are_the_graders(
@@ -58,6 +58,7 @@ def test_changed_checks_regrade_from_the_cache_and_bugs_are_the_graders(
     (course / "fixtures").symlink_to(bundled.ROOT / "fixtures")
     (course / "pytest.ini").write_text("[pytest]\naddopts = -k nothing\n")
     checks = course / "exercises/deep_learning/duel/checks.py"
+    assert old in checks.read_text()
     checks.write_text(checks.read_text().replace(old, new))
     result = grade_class({"a.py": source}, "duel", course=course)["a"]
     assert (result.status, result.score, result.from_cache) == (status, score, True)

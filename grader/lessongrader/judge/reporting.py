@@ -12,7 +12,7 @@ import numpy as np
 
 from lessongrader.evidence.records import Decisions, Plotted, Site
 from lessongrader.judge.claims import Claim
-from lessongrader.judge.detect import labels, loops, network
+from lessongrader.judge.detect import hand_written, labels, network
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import Score
 from lessongrader.judge.verdict import absent, avoid, blocked, charge, charge_found, fail, undecided
@@ -233,7 +233,7 @@ def require_shown(
     for finding in labels.of_scoring(runs[0], scores[0], split, any) if scores[0] else ():
         charge_found(finding)
     for run, score in zip(runs, scores, strict=True):
-        for finding in loops.in_training_mode(run, score):
+        for finding in hand_written.in_training_mode(run, score):
             charge_found(finding)
     patterns = {each: pattern for each, (pattern, _) in (rivals or {}).items()}
     for claim in (

@@ -472,6 +472,8 @@ class Run:
             if found := self.context.fresh_score(score):
                 verified = found.verified and score.verified
                 return replace(self._towards_target(found), verified=verified)
+        if self.is_estimator and not self.scores:  # it is exported when it first predicts
+            blocked("This needs predictions for the test rows.")
         raise Undecided("The model, or its scaling, could not be rebuilt to score new rows.")
 
     @property
