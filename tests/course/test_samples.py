@@ -4,10 +4,10 @@ from functools import cache
 
 import pytest
 
+from lessongrader.advice.assemble import assemble
 from lessongrader.authoring.samples import samples
 from lessongrader.authoring.verify import faults
 from lessongrader.course.datasets import load_all
-from lessongrader.feedback.assemble import assemble
 from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge
 from lessongrader.run.limits import Limits

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from lessongrader.advice.assemble import assemble
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
 from lessongrader.evidence import reader
@@ -18,7 +19,6 @@ from lessongrader.evidence import records as r
 from lessongrader.evidence.arrays import encode
 from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.scaling import Scaling
-from lessongrader.feedback.assemble import assemble
 from lessongrader.intake.submission import Cell, Step, Submission
 from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge

@@ -2,8 +2,8 @@
 
 import pytest
 
+from lessongrader.advice.hints import hint
 from lessongrader.evidence.records import Raised
-from lessongrader.feedback.hints import hint
 
 SETUP = """
 import torch

@@ -1,5 +1,6 @@
 """One notebook, checked in each way that a student can, against the instructor's `grade`."""
 
+import pkgutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -115,3 +116,8 @@ def test_an_ordinary_kernel_outlives_an_endless_cell_and_a_crash(packed, tmp_pat
     result = lessongrader.grade(tmp_path / "answer.py", "halve", tmp_path / "out", options)
     assert result.score == 1
     assert [(error.kind, error.line) for error in result.errors] == [("limit", 1), ("crash", 5)]
+
+
+def test_no_module_takes_the_place_of_a_public_name():
+    modules = {module.name for module in pkgutil.iter_modules(lessongrader.__path__)}
+    assert not modules & set(lessongrader.__all__)

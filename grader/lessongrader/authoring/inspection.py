@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from lessongrader.advice.failures import Failures
+from lessongrader.advice.places import place
 from lessongrader.evidence.records import Event, Load, Probe, Rows, Site, Unobserved
-from lessongrader.feedback.failures import Failures
-from lessongrader.feedback.places import place
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.context import Context
 from lessongrader.judge.run import Run

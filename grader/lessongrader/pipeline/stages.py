@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lessongrader import atomic
+from lessongrader.advice.assemble import assemble, max_score
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.datasets import OnDemand
 from lessongrader.course.starter import starter_script
 from lessongrader.errors import UngradableError
 from lessongrader.evidence.collected import Evidence, Incident
-from lessongrader.feedback.assemble import assemble, max_score
 from lessongrader.intake.fingerprint import own_code, program_of
 from lessongrader.intake.loading import Reading, readings
 from lessongrader.intake.submission import Submission

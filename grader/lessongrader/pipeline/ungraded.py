@@ -1,7 +1,7 @@
 """The result for a hand-in that has no score: never a silent 0."""
 
+from lessongrader.advice.unreadable import next_step
 from lessongrader.course.catalog import Assignment
-from lessongrader.feedback.unreadable import next_step
 from lessongrader.report.priority import with_first_fix
 from lessongrader.result.model import Problem, Result, Status
 

@@ -6,8 +6,8 @@ from html import escape
 from IPython.display import display
 from rich.console import Console
 
+from lessongrader.advice.assemble import assemble
 from lessongrader.course.catalog import Assignment
-from lessongrader.feedback.assemble import assemble
 from lessongrader.judge.context import Context
 from lessongrader.judge.session import judge
 from lessongrader.report import student

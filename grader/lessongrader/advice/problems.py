@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from lessongrader.advice import hints
+from lessongrader.advice.hints import names, shapes
+from lessongrader.advice.hints.common import OFFLINE
+from lessongrader.advice.places import in_cell, in_words, last_line_with, place, source_line
+from lessongrader.advice.statements import syntax_error
 from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Outdated, Raised, Site, Skipped, Unobserved
-from lessongrader.feedback import hints
-from lessongrader.feedback.hints import names, shapes
-from lessongrader.feedback.hints.common import OFFLINE
-from lessongrader.feedback.places import in_cell, in_words, last_line_with, place, source_line
-from lessongrader.feedback.statements import syntax_error
 from lessongrader.intake.submission import Submission
 from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits

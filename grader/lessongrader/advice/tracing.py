@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from lessongrader.advice import environment
+from lessongrader.advice.failures import Causes, Failure, Failures
+from lessongrader.advice.statements import Statement
 from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Probe, Raised, Site
-from lessongrader.feedback import environment
-from lessongrader.feedback.failures import Causes, Failure, Failures
-from lessongrader.feedback.statements import Statement
 from lessongrader.judge.plugin import Judging, Verdict
 from lessongrader.judge.verdict import Blocked, Stop, Undecided
 from lessongrader.result.model import Problem

@@ -2,9 +2,9 @@
 
 import re
 
+from lessongrader.advice.hints import names
+from lessongrader.advice.hints.common import MISSING_FILE, NETWORK
 from lessongrader.evidence.records import Raised
-from lessongrader.feedback.hints import names
-from lessongrader.feedback.hints.common import MISSING_FILE, NETWORK
 
 _REFUSED = re.compile(
     r"PermissionError|PermissionDenied|Permission denied|Operation not permitted"

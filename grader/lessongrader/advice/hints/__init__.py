@@ -1,7 +1,7 @@
 """Advice for an exception in the student's code, as specific as its message allows."""
 
+from lessongrader.advice.hints import common, names, outdated, pytorch_errors, shapes
 from lessongrader.evidence.records import Raised
-from lessongrader.feedback.hints import common, names, outdated, pytorch_errors, shapes
 
 
 def hint(error: Raised, code: str = "") -> str:

@@ -6,10 +6,10 @@ import re
 
 import pytest
 
+from lessongrader.advice.passages import find_answers
 from lessongrader.course.catalog import Course
 from lessongrader.course.model_answer import model_answer
 from lessongrader.course.starter import starter_notebook, starter_script
-from lessongrader.feedback.passages import find_answers
 from lessongrader.intake.ipynb import read_notebook
 from lessongrader.intake.script import read_script
 from lessongrader.result.model import Output

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from lessongrader import versions
+from lessongrader.advice import answers, hidden, passages, problems, tracing
+from lessongrader.advice.failures import Failures
+from lessongrader.advice.places import Place, in_cell, in_words, module_source, place
+from lessongrader.advice.tracing import Root
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
 from lessongrader.course.starter import starter_prose
 from lessongrader.evidence.collected import Evidence
-from lessongrader.feedback import answers, hidden, passages, problems, tracing
-from lessongrader.feedback.failures import Failures
-from lessongrader.feedback.places import Place, in_cell, in_words, module_source, place
-from lessongrader.feedback.tracing import Root
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.plugin import Judge, Judging, Verdict

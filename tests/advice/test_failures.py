@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lessongrader.advice.failures import Failures
 from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
-from lessongrader.feedback.failures import Failures
 from lessongrader.intake.submission import Cell, Step, Submission
 from lessongrader.run.limits import Limits
 

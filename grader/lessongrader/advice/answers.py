@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lessongrader.feedback.passages import prose
+from lessongrader.advice.passages import prose
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.claims import Share, metric_in, shares
 from lessongrader.judge.context import Context

@@ -7,7 +7,7 @@ much loses a moment, and one who sees too little takes marks away.
 from collections import Counter
 from collections.abc import Sequence
 
-from lessongrader.feedback.paragraphs import Paragraph, by_passage, words
+from lessongrader.advice.paragraphs import Paragraph, by_passage, words
 
 Owners = dict[Paragraph, set[int]]
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
-from lessongrader.feedback.places import module_source
+from lessongrader.advice.places import module_source
 from lessongrader.intake.submission import Submission
 
 # Each is many times what honest work needs, and keeps time and memory in bounds for any other.

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
+from lessongrader.advice.attribution import Topics, among_parts
+from lessongrader.advice.paragraphs import Paragraph, Position, paragraphs
+from lessongrader.advice.places import in_cell
+from lessongrader.advice.sections import Sections
 from lessongrader.course.catalog import Exercise
-from lessongrader.feedback.attribution import Topics, among_parts
-from lessongrader.feedback.paragraphs import Paragraph, Position, paragraphs
-from lessongrader.feedback.places import in_cell
-from lessongrader.feedback.sections import Sections
 from lessongrader.intake.submission import Passage, Submission
 from lessongrader.result.model import SHORT_PROSE, Answer, Output, Prose
 

@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from lessongrader.advice.attribution import Owners, Topics, in_order, numbering
+from lessongrader.advice.paragraphs import Paragraph, Position, by_passage
 from lessongrader.course.catalog import Exercise
-from lessongrader.feedback.attribution import Owners, Topics, in_order, numbering
-from lessongrader.feedback.paragraphs import Paragraph, Position, by_passage
 from lessongrader.intake.submission import Submission
 
 

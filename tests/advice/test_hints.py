@@ -2,9 +2,9 @@
 
 import pytest
 
+from lessongrader.advice.hints import hint, names
+from lessongrader.advice.unreadable import next_step
 from lessongrader.evidence.records import Raised
-from lessongrader.feedback.hints import hint, names
-from lessongrader.feedback.unreadable import next_step
 from lessongrader.kernel.recorder.lookups import failed_lookup
 
 GIVEN = """

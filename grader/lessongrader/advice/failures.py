@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
+from lessongrader.advice import environment, problems
+from lessongrader.advice.hints import names
+from lessongrader.advice.hints.common import MISSING_FILE
+from lessongrader.advice.places import outermost_line, source_line
+from lessongrader.advice.statements import Statement, in_markdown, statements
 from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site, Skipped
-from lessongrader.feedback import environment, problems
-from lessongrader.feedback.hints import names
-from lessongrader.feedback.hints.common import MISSING_FILE
-from lessongrader.feedback.places import outermost_line, source_line
-from lessongrader.feedback.statements import Statement, in_markdown, statements
 from lessongrader.intake.submission import Submission
 from lessongrader.result.model import Problem
 from lessongrader.run.limits import Limits
