@@ -15,6 +15,7 @@ from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling, sources
 from lessongrader.kernel.provenance.alignment import align, standardised
 from lessongrader.kernel.provenance.found import Found, Ids
+from lessongrader.kernel.provenance.from_scipy import kd_tree
 from lessongrader.kernel.provenance.images import array_scalings
 
 _SKETCH = 12  # random projections of a row
@@ -29,13 +30,11 @@ class _Sketches:
     """Finds rows that are equal, up to rounding, to what `made` gives for some id."""
 
     def __init__(self, count: int, made: Callable[[NDArray[Any]], Floats]) -> None:
-        from scipy.spatial import KDTree  # the bundle of a NumPy lesson has no SciPy
-
         size = np.abs(made(np.arange(0, count, max(1, count // _CHUNK)))).max(axis=0)
         size = np.maximum(size, 1e-3 * size.max() + 1e-30) * np.sqrt(len(size))
         self._basis = np.random.default_rng(0).normal(size=(len(size), _SKETCH)) / size[:, None]
         chunks = np.split(np.arange(count), range(_CHUNK, count, _CHUNK))
-        self._tree = KDTree(np.concatenate([made(ids) @ self._basis for ids in chunks]))
+        self._tree = kd_tree(np.concatenate([made(ids) @ self._basis for ids in chunks]))
 
     def find(self, x: Floats) -> Found:
         distance, ids = self._tree.query(x @ self._basis, k=2, distance_upper_bound=_CLOSE)

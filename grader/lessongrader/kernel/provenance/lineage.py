@@ -5,7 +5,6 @@ leads back to an origin, which is then recognised by its values. Steps come from
 threads too, often a row at a time, so origins wait until they can be looked up together.
 """
 
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from lessongrader.kernel.provenance.found import Match
+from lessongrader.kernel.provenance.from_scipy import is_sparse
 from lessongrader.kernel.provenance.strings import as_strings
 
 _MOST_ROWS = 1_500_000  # that were made; the older half is then forgotten
@@ -137,9 +137,3 @@ class Lineage:
 
 def _may_be_tokens(x: Any) -> bool:
     return not is_sparse(x) and x.dtype.kind in "iuf" and bool((x == np.round(x)).all())
-
-
-def is_sparse(x: object) -> bool:
-    """Without importing SciPy, which the bundle of a NumPy lesson goes without."""
-    sparse = sys.modules.get("scipy.sparse")
-    return bool(sparse and sparse.issparse(x))

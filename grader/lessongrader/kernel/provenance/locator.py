@@ -10,8 +10,9 @@ from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.scaling import Floats, Scaling
 from lessongrader.kernel.provenance.dense import DenseIndex
 from lessongrader.kernel.provenance.found import Found, Ids, Match
+from lessongrader.kernel.provenance.from_scipy import is_sparse
 from lessongrader.kernel.provenance.images import ImageIndex, has_background
-from lessongrader.kernel.provenance.lineage import Lineage, is_sparse, keys
+from lessongrader.kernel.provenance.lineage import Lineage, keys
 from lessongrader.kernel.provenance.resized import ResizedIndex, image_shape
 from lessongrader.kernel.provenance.series import SeriesIndex
 from lessongrader.kernel.provenance.strings import FileIndex, TextIndex, as_strings

@@ -4,11 +4,11 @@ from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.sent import Sent
 from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.from_scipy import sparse
 from lessongrader.kernel.provenance.strings import as_strings, stems
 
 _FEWEST_JUDGED = 30  # rows
@@ -23,7 +23,7 @@ def pack(inputs: Any, ids: Ids) -> Sent:
     ids, first = np.unique(ids, return_index=True)
     if texts := as_strings(inputs):
         return Sent(ids=ids, texts=tuple(texts[row] for row in first))
-    matrix = sparse.csr_array(inputs.reshape(inputs.shape[0], -1), dtype=np.float32)[first]
+    matrix = sparse().csr_array(inputs.reshape(inputs.shape[0], -1), dtype=np.float32)[first]
     return Sent(
         ids=ids,
         width=matrix.shape[1],
@@ -60,7 +60,9 @@ def _readings(sent: Sent, ids: Ids) -> list[Any]:
     """Which rows have each common token; then the other ways in which a model could read them."""
     if sent.texts:
         return [_presence([stems(text) for text in sent.rows(ids)], _COMMON)]
-    matrix = sparse.vstack([sparse.csr_array(sent.rows(ids[[n]])) for n in range(len(ids))], "csr")
+    matrix = sparse().vstack(
+        [sparse().csr_array(sent.rows(ids[[n]])) for n in range(len(ids))], "csr"
+    )
     columns, values = (
         np.split(each, matrix.indptr[1:-1]) for each in (matrix.indices, matrix.data)
     )
@@ -78,7 +80,7 @@ def _presence(rows: Sequence[Collection[Hashable]], least: float = _COMMON / 2) 
         (n, places.setdefault(item, len(places))) for n, row in enumerate(rows) for item in row
     ]
     entries = np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T
-    matrix = sparse.csc_array(entries, shape=(len(rows), len(places)))
+    matrix = sparse().csc_array(entries, shape=(len(rows), len(places)))
     return matrix[:, matrix.sum(axis=0) >= least * len(rows)].toarray()
 
 

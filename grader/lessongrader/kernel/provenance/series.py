@@ -8,15 +8,16 @@ of every input, and all windows are then looked up under that reading.
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.spatial import KDTree
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling, sources
 from lessongrader.kernel.provenance.alignment import standardised
 from lessongrader.kernel.provenance.found import Found, Ids
+from lessongrader.kernel.provenance.from_scipy import kd_tree
 from lessongrader.kernel.provenance.tables import TableIndex
 
 _SHAPES = (8, 4)  # consecutive values by which a window is placed
@@ -44,7 +45,7 @@ class _Reading:
         raw = sources(data, np.arange(len(data.y)))[self._ids[:, None] - lags, columns]
         made = np.nan_to_num(raw * scaling.gain[few] + scaling.offset[few])
         self._unit = made.std(axis=0) + 1e-30
-        self._tree = KDTree(made / self._unit)
+        self._tree = kd_tree(made / self._unit)
 
     def find(self, x: Floats) -> Found:
         points = np.nan_to_num(x[:, self._inputs] / self._unit, posinf=0, neginf=0)
@@ -61,7 +62,7 @@ class SeriesIndex:
     def __init__(self, data: DataSet) -> None:
         self._data, self._rows = data, TableIndex(data)
         self._known: list[_Reading] = []
-        self._trees: dict[tuple[int, int], KDTree] = {}
+        self._trees: dict[tuple[int, int], Any] = {}
 
     @cached_property
     def _values(self) -> Floats:
@@ -113,10 +114,10 @@ class SeriesIndex:
                     if (is_near := distance < room).mean() >= 0.5:
                         yield x[few][is_near], ids[is_near]
 
-    def _tree(self, column: int, size: int) -> KDTree:
+    def _tree(self, column: int, size: int) -> Any:
         if (column, size) not in self._trees:
             windows = sliding_window_view(self._values[:, column], size)
-            self._trees[column, size] = KDTree(standardised(windows, 1))
+            self._trees[column, size] = kd_tree(standardised(windows, 1))
         return self._trees[column, size]
 
     def _explain(self, x: Floats, ids: Ids) -> _Reading | None:

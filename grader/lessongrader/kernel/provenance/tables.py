@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling
 from lessongrader.kernel.provenance.found import Found, Ids
+from lessongrader.kernel.provenance.from_scipy import kd_tree
 from lessongrader.kernel.provenance.pairing import pair
 from lessongrader.kernel.provenance.table_columns import (
     FEWEST_ROWS,
@@ -60,11 +61,9 @@ class _Layout:
     @cached_property
     def _index(self) -> tuple[Any, Ids, NDArray[np.bool_]]:
         """The distinct rows: their tree, the first id of each, and whether it has copies."""
-        from scipy.spatial import KDTree  # the bundle of a NumPy lesson has no SciPy
-
         points = self._points(self._made)
         _, first, counts = np.unique(row_keys(points), return_index=True, return_counts=True)
-        tree = KDTree(points[first], balanced_tree=False)
+        tree = kd_tree(points[first], balanced_tree=False)
         return tree, np.append(first, -1).astype(np.int32), np.append(counts > 1, False)
 
     def match(self, x: Floats) -> Found:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lessongrader.evidence.records import Rows, Spread
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.from_scipy import is_sparse, sparse
 from lessongrader.kernel.provenance.lineage import keys
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.provenance.strings import Named, as_strings, coded
@@ -41,9 +41,7 @@ def map_parts(function: Callable[..., Any], first: Any, *others: Any) -> Any:
 
 
 def as_arrays(inputs: Any) -> Any:
-    return map_parts(
-        lambda part: part.tocsr() if sparse.issparse(part) else np.asarray(part), inputs
-    )
+    return map_parts(lambda part: part.tocsr() if is_sparse(part) else np.asarray(part), inputs)
 
 
 def as_matrix(inputs: Any) -> Floats:
@@ -77,20 +75,20 @@ def _joined(batches: list[Any]) -> Any:
         # Each batch of tokens may be padded to its own longest.
         if each[0].ndim == 2 and len(widths := {part.shape[1] for part in each}) > 1:
             each = tuple(np.pad(part, ((0, 0), (0, max(widths) - part.shape[1]))) for part in each)
-        return sparse.vstack(each, "csr") if sparse.issparse(each[0]) else np.concatenate(each)
+        return sparse().vstack(each, "csr") if is_sparse(each[0]) else np.concatenate(each)
 
     return map_parts(join, *batches)
 
 
 def _chunk_size(inputs: Any) -> int:
-    values = sum(math.prod(part.shape[1:]) for part in parts(inputs) if not sparse.issparse(part))
+    values = sum(math.prod(part.shape[1:]) for part in parts(inputs) if not is_sparse(part))
     return int(np.clip(_CHUNK_VALUES // max(1, values), 64, _CHUNK))
 
 
 def searchable(locator: Locator, inputs: Any) -> tuple[Any, Named | None]:
     """Arrays in the form that the locator takes, and the words that stood in their columns."""
     first, *others = arrays = parts(inputs)
-    if sparse.issparse(first):
+    if is_sparse(first):
         return first if first.shape[1] > _WIDEST_DENSE else first.astype(np.float32).toarray(), {}
     if not others and as_strings(first):
         return first, {}
@@ -102,7 +100,7 @@ def searchable(locator: Locator, inputs: Any) -> tuple[Any, Named | None]:
 
 def _numbers(x: Any) -> Any:
     """Enough of a searchable array to tell the size of its values."""
-    if sparse.issparse(x):
+    if is_sparse(x):
         return as_matrix(x[:, :_WIDEST_DENSE].toarray())
     return x if x.dtype.kind == "f" else np.ones((len(x), 1), np.float32)
 
