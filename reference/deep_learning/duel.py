@@ -23,6 +23,7 @@ DROPOUT = 0.3
 BATCH_NORM = False
 PATIENCE = 15
 MAX_EPOCHS = 200
+LIGHTGBM = True  # shown beside scikit-learn's booster
 
 keras.utils.set_random_seed(SEED)
 print("TensorFlow runs on:", "GPU" if tf.config.list_physical_devices("GPU") else "CPU")
@@ -88,6 +89,8 @@ boosters = {
     "HistGradientBoosting": HistGradientBoostingClassifier(random_state=SEED),
     "LightGBM": LGBMClassifier(random_state=SEED, verbose=-1),
 }
+if not LIGHTGBM:
+    del boosters["LightGBM"]
 for name, booster in boosters.items():
     start = time.perf_counter()
     booster.fit(x_train, y_train)

@@ -139,10 +139,12 @@ class Splits:
         return [
             score
             for score in whole
-            if len(score.ids) >= fewest and self.overlap(self.trained, score.ids) <= 0.9
-            if self.overlap(score.ids, self.used) < 1
-            or unused < fewest
-            or same_rows(score.ids, self.official_test)
+            if len(score.ids) >= fewest
+            if same_rows(score.ids, self.official_test)
+            or (
+                self.overlap(self.trained, score.ids) <= 0.9
+                and (self.overlap(score.ids, self.used) < 1 or unused < fewest)
+            )
         ]
 
     @cached_property
