@@ -126,7 +126,9 @@ class Judge:
             )
             withheld = frozenset(run for pick in stronger for run in pick.runs)
             borrowed = (pick for pick in judging.sheet.picks.values() if not pick.has_sign)
-            if not judging.is_attempted and any(withheld.intersection(p.runs) for p in borrowed):
+            has_borrowed = any(withheld.intersection(pick.runs) for pick in borrowed)
+            # What is missing must not be explained by another exercise's model, either.
+            if not judging.is_attempted and (has_borrowed or (withheld and judging.sheet.missing)):
                 self._search(files[path], withheld)
         return True
 

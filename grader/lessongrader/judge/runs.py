@@ -182,21 +182,22 @@ class Runs:
         for finding in (f for run in self._runs if not run.has_trained for f in run.mistakes):
             charge(finding.id, f"{finding.message} Training failed.", finding.site)
         accepted = tally().exercise.frameworks
-        used = [run for run in trained if not run.is_estimator]
-        if used and not any(run.model.framework in accepted for run in used):
+        networks = [run for run in trained if not run.is_estimator]
+        if networks and not any(run.model.framework in accepted for run in networks):
             titles = " or ".join(_TITLES[each] for each in accepted)
-            other = _TITLES.get(used[-1].model.framework, "another framework")
-            fail(f"The network is written in {other}; the task asks for {titles}.", used[-1].site)
+            other = _TITLES.get(networks[-1].model.framework, "another framework")
+            message = f"The network is written in {other}; the task asks for {titles}."
+            fail(message, networks[-1].site)
         for event in context.evidence.of(Unobserved):
             undecided(f"Found no {wanted}. {_UNSEEN[event.why]}", event.site)
         if any(isinstance(each, Scoring) and each.use.is_foreign for each in context.unowned):
             flag(Attention.WEIGHTS_FROM_ELSEWHERE)
-        if withheld and not trained:
+        if withheld and not networks:
             absent(
                 f"Found no {wanted}: the file's models were made for other exercises, so this one "
                 "was not attempted."
             )
-        name, networks = self._dataset, [run for run in trained if not run.is_estimator]
+        name = self._dataset
         if name and networks and not len(Runs(context, networks).on(name)):
             data, last = context.datasets[name], networks[-1]
             if not (data.is_table and last.data is None):
