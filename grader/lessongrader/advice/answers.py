@@ -30,7 +30,6 @@ def disagreements(
     lines = (line for line in context.shown.lines if not line.is_progress)
     printed = [share for line in lines for share in line.shares]
     used = {run.dataset for run in runs}
-    others = [data.title for name, data in context.datasets.items() if name not in used]
     for passage in prose(submission):
         for sentence in _SENTENCE_END.split(passage.text):
             quoted = [share for share in shares(sentence) if _reads_as_score(share)]
@@ -40,7 +39,11 @@ def disagreements(
             for share in quoted if is_about_a_score else ():
                 known = any(abs(share.value - value) <= _OTHER_SEED for value in measured)
                 known = known or any(share.shows(each.value, 0.005) for each in printed)
-                if not known and not _is_about(others, sentence, share, len(quoted)):
+                if known:
+                    continue
+                # Only now, since this reads the other data sets.
+                others = [context.datasets[name].title for name in context.datasets.keys() - used]
+                if not _is_about(others, sentence, share, len(quoted)):
                     kind = KINDS["prose-disagrees"]
                     yield Mistake(
                         id="prose-disagrees",

@@ -96,8 +96,8 @@ def measured(run: Run) -> list[Quantity]:
 def _summaries(runs: Sequence[Run]) -> list[Quantity]:
     """Of one run, its figures. Of several, each figure's mean, median and extremes."""
     if len(runs) == 1:
-        return measured(runs[0])
-    each = [{str(q): q for q in reversed(measured(run))} for run in runs]
+        return runs[0].quantities
+    each = [{str(q): q for q in reversed(run.quantities)} for run in runs]
     summaries = {"": (fmean, median), "best {} of the runs": (max,), "worst {} of the runs": (min,)}
     return [
         Quantity(
@@ -149,7 +149,7 @@ class _Report:
         if summed_up or len(self.runs) == 1:
             return summed_up
         each = [
-            [c for c in self.claims if any(self.tells(c, q) for q in self._plain(measured(run)))]
+            [c for c in self.claims if any(self.tells(c, q) for q in self._plain(run.quantities))]
             for run in self.runs
         ]
         return [claim for claims in each for claim in claims] if all(each) else []
@@ -160,11 +160,11 @@ class _Report:
             return any(shows(q.value, self.since, q.slack, curves) for q in quantities)
 
         curves = [c for run in self.runs[0].context.runs for c in run.history.values() if c]
-        return plots(self.right) or all(plots(self._plain(measured(run))) for run in self.runs)
+        return plots(self.right) or all(plots(self._plain(run.quantities)) for run in self.runs)
 
     def substitutes(self) -> list[Claim]:
         """Claims that stand where the figure should, the most explicit first."""
-        everything = (q for run in self.runs[0].context.runs for q in measured(run))
+        everything = (q for run in self.runs[0].context.runs for q in run.quantities)
         others = self._plain(list(everything)) if len(self.runs) == 1 else []
         found = [
             claim

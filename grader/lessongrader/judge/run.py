@@ -489,6 +489,10 @@ class Run:
         """The names of the curves that were plotted."""
         return list(reporting.plots(self))
 
+    @cached_property
+    def quantities(self) -> list[reporting.Quantity]:
+        return reporting.measured(self)
+
     def shows(self, metric: str, split: str = "test") -> bool:
         """Whether its "accuracy" or "F1" is printed or plotted; or a test error, such as "MAE"."""
         if metric in shown_errors.METRICS:

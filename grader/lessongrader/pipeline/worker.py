@@ -73,7 +73,8 @@ def main() -> None:
 
     def prepare(datasets: Sequence[str]) -> forkserver.Main:
         with suppress(LessongraderError):  # the worker meets it again, and reports it
-            load_all({name: setup.datasets[name] for name in datasets})
+            for data in load_all({name: setup.datasets[name] for name in datasets}).values():
+                _ = data.fresh  # no run is forked from this process
         return partial(_work, setup)
 
     forkserver.serve(prepare)

@@ -13,7 +13,6 @@ from typing import Any
 from jupyter_client.asynchronous.client import AsyncKernelClient
 from nbclient import NotebookClient
 from nbformat import NotebookNode
-from nbformat.v4 import new_notebook
 
 from lessongrader.errors import LessongraderError
 from lessongrader.run import protocol
@@ -111,8 +110,8 @@ async def feed(
     sources.append(f"%%{protocol.FINISH_MAGIC}\n{{}}")  # shows the figures that are still open
     if probes:  # sent only now, so that the student's code cannot have read them
         sources.append(f"%%{protocol.FINISH_MAGIC}\n{json.dumps(probes)}")
-    notebook = new_notebook()
-    notebook.cells = [NotebookNode(cell_type="code", source=s, metadata={}) for s in sources]
+    cells = [NotebookNode(cell_type="code", source=s, metadata={}) for s in sources]
+    notebook = NotebookNode(cells=cells, metadata={})  # `new_notebook` would compile the schema
     client = _Client(notebook, allow_errors=True, record_timing=False, log=_QUIET)
     transcript = Transcript()
     client.kc, client.transcript = kernel, transcript
