@@ -7,10 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Self
 
+from lessongrader.course.catalog import Course
 from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError
 from lessongrader.pipeline import host
+from lessongrader.pipeline.folder import RESULT
 from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.messages import (
     Estimate,
@@ -24,6 +26,7 @@ from lessongrader.pipeline.messages import (
     replies,
 )
 from lessongrader.run.forkserver import Child, ForkServer, ServerLostError
+from lessongrader.run.needs import needs
 from lessongrader.run.protocol import GpuShare, Setup
 from lessongrader.run.scratch import scratch_folder
 
@@ -71,6 +74,7 @@ class Pool:
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Each job with its reply, as they finish. The longest start first."""
+        self._start_importing(jobs)
         self._share_data(jobs)
         ordered = self._ordered(jobs, self._size)
         futures = {self._threads.submit(self.grade, job): job for job in ordered}
@@ -109,6 +113,17 @@ class Pool:
     def _raise_if_stopped(self) -> None:
         if self._closing.is_set():
             raise LessongraderError("Grading was stopped.")
+
+    def _start_importing(self, jobs: Sequence[Job]) -> None:
+        """A class is likely to need what the references do. A regrade may need no run at all."""
+        new = [job for job in jobs if not (job.cache and (job.out / RESULT).exists())]
+        if len(new) > 1:
+            assignment = Course(new[0].course).assignment(new[0].assignment or None)
+            # Where students choose the framework, the reference does not tell theirs.
+            fixed = (each for each in assignment.exercises if len(each.settings.frameworks) == 1)
+            files = (each.reference for each in fixed if each.reference.is_file())
+            sources = (file.read_text("utf-8", "replace") for file in files)
+            self._parent.prepare(needs(sources, assignment.datasets))
 
     def _share_data(self, jobs: Sequence[Job]) -> None:
         """A single job reads its data only once its run has started, or the cache has answered."""

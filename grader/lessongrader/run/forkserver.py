@@ -115,6 +115,11 @@ class ForkServer:
                 self._start()
             return self._control
 
+    def prepare(self, needs: Sequence[str]) -> None:
+        """Has it load these ahead of the first request, and does not wait for that."""
+        with suppress(ConnectionError):
+            self.control.send(json.dumps(list(needs)).encode())
+
     def close(self) -> None:
         """Ends the server and its children."""
         with self._lock:
@@ -141,11 +146,14 @@ def serve(prepare: Callable[[Sequence[str]], Main]) -> None:
             key, _ = selector.select()[0]
             if key.fileobj is control:
                 request, files, _, _ = socket.recv_fds(control, _REQUEST_BYTES, 16)
-                if not files:
+                if not request:
                     selector.unregister(control)
                     continue
+                main = prepare(json.loads(request))
+                if not files:
+                    continue
                 lease = socket.socket(fileno=files[0])
-                pid = _fork(prepare(json.loads(request)), files[1:])
+                pid = _fork(main, files[1:])
                 leases[pid] = lease
                 _tell(lease, pid)
                 selector.register(lease, selectors.EVENT_READ, pid)
