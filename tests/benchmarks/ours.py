@@ -14,6 +14,7 @@ from lessongrader.evidence.collected import Evidence
 from lessongrader.pipeline import folder
 from lessongrader.report import student
 from lessongrader.result.model import Result
+from lessongrader.run.cache import Cache
 from tests.benchmarks.notebooks import Notebook, write_light
 from tests.benchmarks.timing import Timed, require, timed
 from tests.loopback import Cluster
@@ -106,9 +107,10 @@ class Ours:
     def evidence(self) -> list[Evidence]:
         """Of the class, which is graded once more to fill the cache."""
         self._batches()
-        files = sorted((self._cache / "runs").glob("*.json"))
-        require(len(files) == len(self._notebooks), f"The cache holds {len(files)} runs.")
-        return [Evidence.model_validate_json(file.read_bytes()) for file in files]
+        runs = self._cache / "runs"
+        found = [run for file in sorted(runs.glob("*.json")) if (run := Cache(runs).get(file.stem))]
+        require(len(found) == len(self._notebooks), f"The cache holds {len(found)} runs.")
+        return found
 
     def regrade(self) -> Figures:
         count = len(self.evidence)
