@@ -136,6 +136,14 @@ def test_another_assignment_is_not_mixed_into_the_class(batch):
         batch({"bo.py": "b"}, "neuron")
 
 
+def test_a_stopped_regrade_exports_no_mix_of_old_and_new_grades(stored, batch):
+    batch({"ann.py": "a", "bo.py": "b"})
+    with pytest.raises(KeyboardInterrupt):
+        batch({"ann.py": "changed", "bo.py": "stop"})
+    with pytest.raises(UsageError, match="did not finish"):
+        export(stored.out)
+
+
 def test_nothing_is_exported_until_a_stopped_batch_is_finished(stored, batch):
     with pytest.raises(KeyboardInterrupt):
         batch({"ann.py": "a", "bo.py": "stop"})
