@@ -174,6 +174,19 @@ def test_groups_whose_names_differ_only_in_punctuation_are_not_merged(stored, fi
         fill(TEAMS.format("", "", header=TEAM_HEADERS[0], first="Team 1:1", second="Team 11"))
 
 
+def test_a_canvas_groups_grade_is_filled_once_and_canvas_is_said_to_pass_it_on(stored, fill):
+    stored.add("team_1_101", "canvas", "101", name="team_1")
+    stored.mark("team_1_101", 2)
+    content, told = fill(saved(CANVAS))
+    assert content == saved(CANVAS, ["15.00"])
+    assert "Canvas gives one member's grade to the whole group" in told
+
+
+def test_the_instructor_is_told_that_moodle_skips_stale_rows(stored, fill):
+    enrol(stored, "moodle")
+    assert "Moodle skips a row that changed" in fill(saved(MOODLE))[1]
+
+
 def test_an_anonymous_canvas_id_is_never_taken_for_a_users(stored, fill):
     stored.add("anon_101", "canvas", "101", name="anon")
     stored.mark("anon_101", 2)

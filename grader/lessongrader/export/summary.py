@@ -33,6 +33,11 @@ def lines(exported: Exported) -> Iterator[str]:
     if filled:
         grades = counted(filled.grades, "grade")
         yield f'Filled {grades} into "{filled.column}", out of {number(filled.maximum)}.'
+        if filled.site == "canvas" and filled.absent:
+            yield (
+                "In a group assignment, Canvas gives one member's grade to the whole group, "
+                "so leave the other members' cells as they are."
+            )
         if filled.site == "moodle":
             yield (
                 "Moodle skips a row that changed after the worksheet was downloaded, "
