@@ -45,6 +45,7 @@ class Probed(BaseModel):
     plain: Outcomes
     varied: Outcomes
     turned: Outcomes
+    zero: dict[str, Any]
 
 
 class Picture(BaseModel):
@@ -135,6 +136,9 @@ def test_prepared(probe_function: Probed | None, runs: Runs) -> None:
     """prepare_image gives 28x28 values, scaled like the training images."""
     probed = require(probe_function, f"There is no function {NAME} at the top level of the file.")
     require_seven(probed.plain, probed)
+    other = "a square PNG of a black 0 on white"
+    is_seven = likeness(pixels(other, probed.zero), probed)[0] >= ALIKE
+    require(not is_seven, f"Given {other}, {NAME} returned a 7.")
     with part():
         remark("It returns the digit in 28x28 values.")
     with part():

@@ -1,4 +1,4 @@
-"""Tries the student's function on generated pictures of a 7, and on those that were handed in."""
+"""Tries the student's function on generated digits, and on the pictures that were handed in."""
 
 import hashlib
 import tempfile
@@ -22,6 +22,12 @@ def seven(size, mode="RGB", ink="black", paper="white"):
     image, side = Image.new(mode, size, paper), min(size)
     corners = np.array([[-0.22, -0.28], [0.22, -0.28], [-0.08, 0.3]]) * side + np.array(size) / 2
     ImageDraw.Draw(image).line(corners.ravel().tolist(), ink, side // 10, "curve")
+    return image
+
+
+def zero():
+    image = Image.new("RGB", (280, 280), "white")
+    ImageDraw.Draw(image).ellipse((80, 50, 200, 230), outline="black", width=28)
     return image
 
 
@@ -63,6 +69,7 @@ def probe_function(lab: Lab):
                 )
                 for tag, turn in STORED.items()
             },
+            "zero": tried(zero(), ".png"),
         }
 
 
