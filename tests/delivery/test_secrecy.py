@@ -62,6 +62,10 @@ OWN_COURSE = {
         def probe_written_out(rng):
             yield from ({"z": np.arange(2.0, stop)} for stop in (3, 4, 5))
 
+        @calls("square")
+        def probe_square(rng):
+            yield from ({"x": x} for x in (3.5, 7.5))
+
         @calls("unsoftplus")
         def probe_inverse(rng):
             yield {"y": rng.uniform(1, 2, 3)}
@@ -79,6 +83,9 @@ OWN_COURSE = {
 
         def gated(x):
             return x / (1 + np.exp(-x))
+
+        def squared(x):
+            return np.power(x, 2)
 
         def forwards(z):
             return np.logaddexp(0, z)
@@ -102,6 +109,11 @@ OWN_COURSE = {
         def test_plain(probe_plain: dict):
             expect(probe_plain.get("value"), "swish").close_to(gated(1.5))
 
+        @check(points=1)
+        def test_written_out_in_a_loop(probe_square: Calls):
+            for call in probe_square:
+                expect(call.returned(), "square").close_to(squared(**call.inputs))
+
         @check(points=4)
         def test_inverse(probe_inverse: Calls, probe_softplus: Calls):
             probe_softplus.match(forwards)
@@ -119,6 +131,7 @@ OWN_COURSE = {
         def softplus(z): return np.log(1 + np.exp(z))
         def unsoftplus(y): return np.log(np.expm1(y))
         def cube(z): return z * z * z
+        def square(x): return x * x
         def swish(x): return x / (1 + np.exp(-x))
     """,
 }
@@ -165,8 +178,15 @@ def test_a_bundle_holds_only_what_is_on_the_allow_list(own):
 
 
 def test_a_check_that_applies_a_formula_to_the_answer_counts_as_hidden(own):
-    assert own.packed.withheld == ["curves/inverse"]
-    assert Bundle.installed(own.bundle.root).hidden_points == 4
+    assert "curves/inverse" in own.packed.withheld
+    assert Bundle.installed(own.bundle.root).hidden_points == 6
+
+
+def test_a_bundle_lacks_the_inputs_and_values_that_would_be_the_instructors_too(own):
+    folder = own.bundle.exercises["curves"].folder
+    shipped = "".join(path.read_text() for path in folder.glob("*.*"))
+    assert [each for each in ("1.22636", "56.25", "probe_plain") if each in shipped] == []
+    assert own.packed.withheld == ["curves/plain", "curves/written-out-in-a-loop", "curves/inverse"]
 
 
 def test_the_bundles_values_mark_practice_and_earn_nothing_from_the_instructor(own, grade_class):
@@ -176,7 +196,7 @@ def test_the_bundles_values_mark_practice_and_earn_nothing_from_the_instructor(o
     assert "64.0" not in files["table/checks.expected.json"]
     others = {"right.py": right, "columns.py": right.replace("sum(-1", "sum(0")}
     practice = grade_class(files | others, "curves", course=own.bundle.root, jobs=1)
-    assert (practice["right"].score, practice["right"].max_score) == (5, 5)
+    assert (practice["right"].score, practice["right"].max_score) == (4, 4)
     assert [each.id for each in practice["columns"].mistakes] == ["wrong-axis"]
     assert practice["table"].score == 3
     assert grade_class(files, "curves", course=own.course.root, jobs=1)["table"].score == 0

@@ -26,7 +26,8 @@ def probe_gradient_norms(rng):
 @calls("initial_weights")
 def probe_initial_weights(rng):
     for scheme in ("glorot", "he"):
-        for fan_in, fan_out in ((25, 160), (200, 20)):
+        for least in ((25, 160), (200, 20)):
+            fan_in, fan_out = (size + int(rng.integers(size // 5)) for size in least)
             yield {"fan_in": fan_in, "fan_out": fan_out, "scheme": scheme}
 
 

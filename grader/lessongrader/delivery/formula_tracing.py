@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from lessongrader.course.cases import Arguments
-from lessongrader.judge import expected
+from lessongrader.judge import expected, verdict
+from lessongrader.judge.calls import Calls
 from lessongrader.judge.expected import Formula
 
 Function = ast.FunctionDef | ast.Lambda
@@ -33,6 +34,7 @@ class Trace:
     invocations: list[Invocation] = field(default_factory=list)
     closures: dict[str, tuple[str, ...]] = field(default_factory=dict)  # free names, by label
     _callers: tuple[str, ...] = ()
+    _compared: set[str | None] = field(default_factory=set)  # keys that served a comparison
     _comparing: bool = False
     _keeping_back: bool = False
 
@@ -51,7 +53,7 @@ class Trace:
         """Tries every formula on every input, as some wrong answer will need."""
         # Inputs that are written out are the instructor's too. A table of all their values
         # would earn the points, so the bundle goes without the last.
-        is_fixed = pays and all(arguments_key(each) in self.instructors_inputs for each in inputs)
+        is_fixed = pays and self._are_instructors(inputs)
         self._comparing = True
         for given in inputs:
             self._keeping_back = is_fixed and arguments_key(given) == arguments_key(inputs[-1])
@@ -60,15 +62,30 @@ class Trace:
                     formula(**copy.deepcopy(given))
         self._comparing = self._keeping_back = False
 
+    def _are_instructors(self, inputs: Iterable[Arguments]) -> bool:
+        return all(arguments_key(each) in self.instructors_inputs for each in inputs)
+
+    def _check_is_fixed(self) -> bool:
+        """Whether the current check's probes are all plain, or have their inputs written out.
+
+        It then expects the same in the instructor's run, and cannot do without any one value.
+        """
+        probed = verdict.tally().probed
+        calls = (call for each in probed if isinstance(each, Calls) for call in each.made or ())
+        return bool(probed) and self._are_instructors(call.inputs for call in calls)
+
     def call(self, label: str, function: Formula, args: Any, kwargs: dict[str, Any]) -> Any:
         callers = self._callers
+        key = expected.call_key(label, function, args, kwargs)
+        if self._comparing:
+            self._compared.add(key)
         made = Invocation(
             label,
-            expected.call_key(label, function, args, kwargs),
+            key,
             arguments_key({**dict(enumerate(args)), **kwargs}),
             callers,
             self._comparing,
-            self._keeping_back,
+            self._keeping_back if key in self._compared else self._check_is_fixed(),
             expected.RAISED,
         )
         self.invocations.append(made)

@@ -26,7 +26,7 @@ class Packed:
     student: Path
     gradescope: Path
     hidden_checks: int
-    withheld: list[str]  # open checks that count as hidden, since they need a formula
+    withheld: list[str]  # open checks that count as hidden, since they would give answers away
 
 
 def pack(course: Course, bundle: Bundle, out: Path) -> Packed:

@@ -23,6 +23,7 @@ from lessongrader.judge.plugin import Verdict
 from lessongrader.result.model import Outcome
 
 _INSTRUCTORS_KEYS = ("claims", "variants")  # and the rubric
+_NOT_SHIPPED = "is hidden, or needs a formula or inputs that are yours too (draw them with @calls)"
 _MOST_CASES = 20  # a longer list is one result, in which any number would be found by chance
 _NUDGE = 1 + 2e-6  # shows in single precision, and lies within any check's tolerance
 
@@ -35,7 +36,7 @@ class StudentsCourse:
 
     @property
     def withheld(self) -> list[Verdict]:
-        """Open checks that cannot do without a formula."""
+        """Open checks that need a formula, or the values that the instructor's run expects."""
         return [v for at, v in self.checks.items() if at not in self.shipped and not v.check.hidden]
 
 
@@ -65,7 +66,7 @@ def for_students(
     names = _answer_names(probed, code, open_code)
     emptied, tables, failing = _substituted(open_code, whole, probed, names, bundle)
     shipped -= failing
-    _require_one_each(course, assignment, shipped, "is hidden, or needs a formula")
+    _require_one_each(course, assignment, shipped, _NOT_SHIPPED)
 
     files = whole(pruning.needed(emptied, shipped)) | tables
     with trial_course.written(files) as final:

@@ -209,12 +209,14 @@ class Judge:
             # The result passed through the student's process, so it is held to its declared type.
             kind = inspect.get_annotations(request.function, eval_str=True).get(name, Any)
             if kind is Calls:
-                yield Calls.of(self.exercises[request.path].exercise.probes, name, found[-1].value)
-                return
-            try:
-                value = TypeAdapter(kind).validate_python(found[-1].value)
-            except ValidationError:
-                verdict.undecided("What came back from trying your functions cannot be read.")
+                source = self.exercises[request.path].exercise.probes
+                value = Calls.of(source, name, found[-1].value)
+            else:
+                try:
+                    value = TypeAdapter(kind).validate_python(found[-1].value)
+                except ValidationError:
+                    verdict.undecided("What came back from trying your functions cannot be read.")
+            verdict.tally().probed.append(value)
             yield value
 
         return probed

@@ -93,6 +93,7 @@ class Tally:
     exercise: Sheet
     site: Site | None = None
     run: "Run | None" = None  # the one that it last took up
+    probed: list[object] = field(default_factory=list)  # what it got from probes
     shares: list[float] = field(default_factory=list)  # that its parts earned
     stops: list[Stop] = field(default_factory=list)  # of the parts that fell short
     measurements: list[Measurement] = field(default_factory=list)
