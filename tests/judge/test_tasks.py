@@ -80,6 +80,9 @@ model.fit(windows(train, shuffle=True, batch_size=32), epochs=6, verbose=0)
 said = scaler.inverse_transform(model.predict(windows(test), verbose=0))
 print(f"Test MAE {np.abs(said - load[460:]).mean():.2f} MW")
 """
+CLASSIFIER = FORECAST.replace("Ridge", "RidgeClassifier").replace("z[12:]", "load[12:].round()")
+UNPRINTED = FORECAST.replace('print("MAE:", ', "(")
+TRAINING_ERROR = 'print("MAE:", np.abs(model.predict(x) - y).mean() * deviation)'
 FORECASTS = {
     "windows": (FORECAST, "horizon 1"),
     "lagged": (FORECAST.replace(WINDOWS, LAGGED), "horizon 1"),
@@ -92,6 +95,14 @@ FORECASTS = {
     "scaled-whole": (FORECAST.replace("load[:450]", "load"), "scaler-fit-on-test"),
     "scaled-error": (FORECAST.replace(" * deviation)", ")"), "error-in-scaled-units"),
     "own-answer": (FORECAST.replace("y = z[12:]", "y = z[11:-1]"), "read off the answer"),
+    "scaled-error-as-advice": (
+        FORECAST.replace(" * deviation)", ")").replace("y = z[12:]", "y = z[11:-1]"),
+        "error-in-scaled-units",
+    ),
+    "training-error": (UNPRINTED + TRAINING_ERROR, "train-metric-reported"),
+    "typed-error": (UNPRINTED + 'print("MAE: 1.25")', "misreported-figure"),
+    "never-tested": (FORECAST.partition("print(")[0], "test-not-evaluated"),
+    "classifier": (CLASSIFIER, "classification-loss"),
     "learnt-nothing": (FORECAST.replace("0.01", "1e9"), "expected at most"),
 }
 AUTOENCODER_CHECKS = '''
@@ -142,6 +153,7 @@ AUTOENCODERS = {
     "dense": (AUTOENCODER, "MSE 0.0"),
     "centred": (CENTRED.replace("sigmoid", "tanh"), "MSE 0.0"),
     "squashed": (CENTRED, "squashed-output"),
+    "never-tested": (AUTOENCODER.partition(", epochs=5")[0] + ")", "test-not-evaluated"),
     "wide": (AUTOENCODER.replace("Dense(16)", "Dense(64)"), "The code is 64"),
 }
 
