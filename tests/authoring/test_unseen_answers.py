@@ -17,7 +17,9 @@ WRONG = {
     },
     "convnet": {
         "only_cropped": ("augmented", ""),
+        "own_drawings": ("convolution", "wrong-dataset"),
         "pooled_before_augmenting": ("accuracy", "test-in-training"),
+        "rotated_test_images_added": ("accuracy", "test-in-training"),
         "test_not_rescaled": ("prepared", "test-scaled-differently"),
     },
     "function": {

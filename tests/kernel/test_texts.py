@@ -1,5 +1,7 @@
 """Texts are found again after cleaning, and their tokens after padding."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -61,3 +63,24 @@ def test_the_verifier_takes_tokens_only_for_their_own_texts(locator):
     assert is_made_of_its_texts(pack(x, ids), data)
     assert not is_made_of_its_texts(pack(x[::-1], ids), data)
     assert not is_made_of_its_texts(pack(np.column_stack([x, 90 + data.y]), ids), data)
+
+
+NUMBERS = {word: number for number, word in enumerate(WORDS, 2)}
+
+
+def tokens_found(locator, monkeypatch, dictionary):
+    monkeypatch.setattr(sys.modules["__main__"], "dictionary", dictionary, raising=False)
+    return locator.find(np.array([[*row, *[0] * 20][:20] for row in TOKENS], np.float32))
+
+
+@pytest.mark.parametrize(
+    "dictionary",
+    [NUMBERS, dict(enumerate(["<pad>", "<unk>", *WORDS])), WORDS],
+    ids=["by word", "by number", "a list"],
+)
+def test_tokens_are_read_by_the_students_own_dictionary(dictionary, locator, monkeypatch):
+    assert_all_found(tokens_found(locator, monkeypatch, dictionary))
+
+
+def test_a_dictionary_that_did_not_make_the_tokens_finds_nothing(locator, monkeypatch):
+    assert tokens_found(locator, monkeypatch, sorted(WORDS)).dataset is None

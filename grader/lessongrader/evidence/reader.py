@@ -92,10 +92,14 @@ def _check_rows(rows: Rows, datasets: DataSets) -> None:
     _need(rows.targets is None or rows.targets.shape == rows.ids.shape)
     _need(rows.ambiguous is None or (rows.ambiguous.ndim == 1 and rows.ambiguous.dtype == np.int32))
     if rows.dataset is None:
-        _need(rows.ids.max() < 0 and rows.scaling is None)
+        _need(rows.ids.max() < 0 and rows.scaling is None and rows.sources is None)
         return
     data = datasets[rows.dataset]
-    _need(0 <= rows.ids.max() < len(data.y))
+    _need(rows.ids.max() < len(data.y) and (rows.ids.max() >= 0 or rows.sources is not None))
+    if sources := rows.sources:
+        _need(sources.ids.ndim == 1 and sources.ids.size and sources.ids.dtype == np.int32)
+        _need(sources.ids.min() >= 0 and sources.ids.max() < len(data.y))
+        _need(sources.targets is None or sources.targets.shape == sources.ids.shape)
     if rows.scaling:
         _need(rows.ids.min() >= 0)
         _check_scaling(rows.scaling, data)

@@ -14,6 +14,7 @@ Name = Annotated[str, Field(max_length=200)]
 Text = Annotated[str, Field(max_length=4000)]
 # What a model gives for each row. "values" are raw: a classifier's logits, a regression's result.
 OutputKind = Literal["labels", "probabilities", "values"]
+STRAY_INPUTS = 0.02  # share of a training's inputs that may be no row and need no explaining
 
 
 class Measured(Value):
@@ -49,6 +50,13 @@ class Spread(Measured):
         return cls(low=flat.min(), high=flat.max(), typical=float(np.quantile(sizes, 0.9)))
 
 
+class Sources(Measured):
+    """The rows that a sample of augmented inputs was made from. Any one match may be wrong."""
+
+    ids: Array
+    targets: Array | None = None
+
+
 class Rows(Measured):
     """Which rows went into a model, and in what form."""
 
@@ -64,6 +72,7 @@ class Rows(Measured):
     ambiguous: Array | None = None  # ids of rows that equal another in all that the model got
     non_finite: Count = 0  # rows that hold NaN or infinity
     varies: bool = False  # a row came in several forms
+    sources: Sources | None = None  # of the inputs that have a negative id
 
 
 class Layer(Measured):

@@ -17,7 +17,7 @@ Method = Literal[
     "tf-bilinear", "tf-nearest", "nearest", "bilinear", "bicubic", "box", "lanczos", "pad"
 ]
 Colours = Literal["grey", "rgb", "bgr"]
-_LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
+LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 
 
 class Resize(Value):
@@ -35,7 +35,7 @@ class Resize(Value):
         for place, row in enumerate(ids):
             image = self._sized(original(data, row))
             if self.colours == "grey" and image.shape[2] == 3:
-                image = image @ _LUMA
+                image = image @ LUMA
             made[place] = image[..., ::-1] if self.colours == "bgr" else image
         return made
 

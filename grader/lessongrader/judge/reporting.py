@@ -318,7 +318,9 @@ def _require_own_name(
 def test_score(run: Run) -> Iterator[Finding]:
     """The detector for a test score that is missing, or replaced by a training score."""
     test = run.test
-    if run.is_untraced or (not test.is_known if test else any(network.untrained_use(run))):
+    if run.is_untraced or run.has_untraced_test:
+        return
+    if not test.is_known if test else any(network.untrained_use(run)):
         return
     if test and is_shown(run, "test", "accuracy"):
         return

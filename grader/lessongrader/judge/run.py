@@ -12,22 +12,24 @@ from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Model, Rows, Scoring, Stored, Training, Use
-from lessongrader.judge import architecture, reporting, searches, shown_errors, targets, timing
-from lessongrader.judge.bands import BandOf
-from lessongrader.judge.compare import expect
+from lessongrader.judge import (
+    architecture,
+    augmentation,
+    demands,
+    reporting,
+    searches,
+    shown_errors,
+    targets,
+    timing,
+)
 from lessongrader.judge.context import Context
 from lessongrader.judge.detect import causes, hand_written, inputs, labels, leaks, network, values
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import NO_ROWS, Ids, Score
-from lessongrader.judge.splits import Splits
+from lessongrader.judge.splits import FEWEST_ROWS, Splits
 from lessongrader.judge.verdict import (
     Undecided,
-    avoid,
     blocked,
-    charge,
-    charge_found,
-    fail,
-    figure,
     flag,
     tally,
     undecided,
@@ -180,11 +182,24 @@ class Run:
         for each in self.trainings:
             if each.how != "loop":
                 total += len(each.history.get("loss", ()))
+            elif rows := self._rows_behind_forms:  # each pass may show new forms of them
+                forms = len(each.train.ids) if each.train else math.inf
+                total += each.examples / min(forms, rows)
             elif each.train and len(each.train.ids) >= 0.8 * len(self.trained_ids):
                 total += round(each.examples / len(each.train.ids))  # it may drop a last batch
             else:
                 total += each.examples / max(1, len(self.trained_ids))
         return max(round(total), self.how == "loop")
+
+    @cached_property
+    def _rows_behind_forms(self) -> int:
+        """About how many rows its inputs were made from, where those are no rows; otherwise 0."""
+        if self.dataset:
+            return int((self.trained_ids >= 0).sum()) if len(self.sources) else 0
+        sets = self.context.datasets
+        count = min((len(sets[name].y) for name in sets if self.may_be_on(name)), default=0)
+        scored = np.unique(np.concatenate([NO_ROWS, *(each.ids for each in self.scores)]))
+        return max(count - len(scored), count // 2)
 
     @cached_property
     def _log(self) -> list[tuple[str, dict[str, float]]]:
@@ -337,17 +352,47 @@ class Run:
     def data(self) -> DataSet | None:
         return self.context.data(self.train)
 
+    @cached_property
+    def _scored_on(self) -> set[str]:
+        uses = [*(s.use for s in self.scorings), *(t.validation for t in self.trainings)]
+        return {use.rows.dataset for use in uses if use and use.rows.dataset}
+
+    def may_be_on(self, dataset: str | None) -> bool:
+        """Rows that match no data set may be made from one that the file reads, or scores it on."""
+        if self.dataset:
+            return self.dataset == dataset
+        return dataset is None or dataset in self.context.loaded | self._scored_on
+
     @property
     def is_untraced(self) -> bool:
-        """Whether its rows may well be the course's images, in a form that was not recognised."""
+        """Whether its rows may well be the course's, in a form that tells nothing of the split.
+
+        Where all of a table's rows are unmatched, they are still told apart by their values.
+        """
         sets = self.context.datasets
         loads_arrays = any(name in sets and not sets[name].is_table for name in self.context.loaded)
-        return not self.dataset and (not self.train or loads_arrays)
+        return not self.dataset and (not self.train or loads_arrays or bool(self._scored_on))
+
+    @property
+    def has_untraced_test(self) -> bool:
+        """Whether no test was found, but it scored inputs that may be made from test rows."""
+        unknown = [score.ids[score.ids < 0] for score in self.scores]
+        count = len(np.unique(np.concatenate([NO_ROWS, *unknown])))
+        return bool(self.dataset and not self.test and count >= FEWEST_ROWS)
+
+    @cached_property
+    def _trains(self) -> list[Rows]:
+        return [t.train for t in self.trainings if t.train and t.train.dataset == self.dataset]
+
+    @cached_property
+    def sources(self) -> Ids:
+        """The rows that a sample of its inputs was augmented from, by code of the student's own."""
+        return augmentation.sources(self._trains)
 
     @cached_property
     def trained_ids(self) -> Ids:
-        own = [t.train.ids for t in self.trainings if t.train and t.train.dataset == self.dataset]
-        return np.unique(np.concatenate([NO_ROWS, *own]))
+        inferred = augmentation.trained_rows(self.context, self.dataset or "", self.sources)
+        return np.unique(np.concatenate([inferred, *(rows.ids for rows in self._trains)]))
 
     @property
     def validation_ids(self) -> Ids:
@@ -366,7 +411,11 @@ class Run:
         trains = [each.train for each in self.trainings if each.train and each.train.dataset]
         # A single pass shows each image once, but in a form that cannot be replayed.
         is_replayed = any(s.rows.scaling for s in (self.validation, self.test) if s)
-        return any(t.varies or (is_replayed and not t.scaling) for t in trains)
+        if any(t.varies or (is_replayed and not t.scaling) for t in trains):
+            return True
+        if self.data and len(self.sources) and len(self._trains[0].ids) <= len(self.data.y):
+            undecided("The images are changed by code whose randomness cannot be told.", self.site)
+        return bool(len(self.sources))  # there are more forms than images
 
     @property
     def uses_label(self) -> bool:
@@ -378,7 +427,9 @@ class Run:
     @cached_property
     def classes(self) -> NDArray[Any] | None:
         """The data set's class for each of the student's numbers, which may be in another order."""
-        return labels.numbering(self.train, self.data)
+        if not len(self.sources):
+            return labels.numbering(self.train, self.data)
+        return labels.numbering_of_sources(self._trains, self.data)
 
     @cached_property
     def splits(self) -> Splits:
@@ -550,110 +601,19 @@ class Run:
         if any(self.context.contradicts(each.use) for each in self.scorings):
             flag(Attention.PREDICTIONS_DIFFER)
 
-    def require_traced(self) -> None:
-        if self.is_untraced:
-            undecided("The training rows could not be traced back to the data set.", self.site)
-
-    def require_data(self, name: str) -> None:
-        """For marks that only hold on the course's own data."""
-        title = self.context.datasets[name].title
-        if self.dataset is None and (name in self.context.loaded or not self.train):
-            undecided(f"The training rows could not be traced back to {title}.", self.site)
-        if self.dataset != name:
-            charge(
-                "wrong-dataset",
-                f"The model was not trained on {title}. The marks for method stand, but its "
-                "results cannot be compared with those of correct solutions.",
-                self.site,
-            )
-        if self.uses_label:
-            message = "The label is among the model's inputs, so the model can read off the answer."
-            fail(message, self.site)
-
-    def require_recipe(self, *hidden: int) -> None:
-        """A dense ReLU network with these hidden widths, trained by Adam on cross-entropy."""
-        avoid(self, "wrong-output-layer", "logits-confused")
-        if not self.is_dense or self.hidden != hidden:
-            wanted = "-".join(map(str, hidden))
-            odd = (
-                b for b, units in zip(self.blocks, (*hidden, 0), strict=False) if b.units != units
-            )
-            message = (
-                f"The network is {self.shape}; the task asks for hidden layers of {wanted} units."
-            )
-            fail(message, next((block.site for block in odd), None) or self.site)
-        for block in self.blocks[:-1]:
-            if (found := (*block.activations, "linear")[0]) != "relu":
-                message = f"A hidden layer's activation is {found}; the task asks for ReLU."
-                fail(message, block.site or self.site)
-        if "adam" not in self.optimizer.lower():
-            at = self.trainings[-1].optimizer_site or self.site
-            fail(f"The optimiser is {self.optimizer}; the task asks for Adam.", at)
-        for finding in causes.frozen_layers(self):
-            charge_found(finding)
-        self.require_classifier()
-
-    def require_classifier(self) -> None:
-        """An output layer and a cross-entropy loss that fit the classes, and each other."""
-        avoid(self, "wrong-output-layer", "logits-confused")
-        if self.loss == "custom":
-            undecided(
-                "The loss is none of the library's own, so its kind cannot be told.", self.site
-            )
-        wanted = "binary" if self.output and self.output.units == 1 else "categorical"
-        if f"{wanted}crossentropy" not in self.loss:
-            at = self.trainings[-1].optimizer_site or self.site
-            fail(f"The loss is {self.loss}; this output layer needs {wanted} cross-entropy.", at)
-
-    def require_regressor(self) -> None:
-        """An output and a loss that fit a number."""
-        avoid(self, "classification-loss", "squashed-output", "too-many-outputs")
-
-    def require_searched(self, candidates: int = 2, folds: int = 1) -> None:
-        """That many settings were compared, each on that many sets of held-out rows."""
-        searches.require_searched(self, candidates, folds)
-
-    def require_untouched_test(self) -> None:
-        """The test rows played no part in training, nor in choosing the settings."""
-        searches.require_untouched_test(self)
-
-    def require_scaled(self) -> None:
-        """Scaled with the training rows alone, and alike for training and test."""
-        avoid(self, "unscaled-input", "test-scaled-differently", "scaler-fit-on-test")
-
-    def require_validated(self) -> Score:
-        """On training rows that it does not train on, during the training or afterwards."""
-        avoid(self, "no-validation", "test-as-validation")
-        return self.held_out or blocked("This needs validation data.")
-
-    def require_tested(self) -> Score:
-        if not self.test:
-            self.require_traced()
-            avoid(self, "untrained-model-used", "test-not-evaluated", "train-metric-reported")
-        if not self.test and self.is_estimator:
-            charge(
-                "test-not-evaluated", f"The {self.shape} never predicts the test rows.", self.site
-            )
-        return self.test or blocked("This needs a score on the test rows.")
-
-    def require_reported(self, metric: str = "accuracy") -> Score:
-        """The test set is scored, and the metric is shown, by the student or by `evaluate`."""
-        test = self.require_tested()
-        if metric in shown_errors.METRICS:
-            shown_errors.require_shown(self, metric)
-        else:
-            reporting.require_shown([self], "test", metric, by_library=True)
-        return test
-
-    def require_timed(self) -> None:
-        timing.require_timed(self)
-
-    def require_accuracy(self, band: BandOf) -> None:
-        """On the student's test, or the grader's: a missing one is charged by another check."""
-        avoid(self, "test-in-training")
-        test = self.test or self.on_test_split or blocked("This needs a score on the test set.")
-        expect(figure("test accuracy", test.accuracy), "test accuracy").at_least(band)
-
-    def avoid_other_scaling(self, score: Score) -> None:
-        for finding in inputs.prepared_otherwise(self, score):
-            charge_found(finding)
+    require_traced = demands.require_traced
+    require_clear_split = demands.require_clear_split
+    require_traced_test = demands.require_traced_test
+    require_data = demands.require_data
+    require_recipe = demands.require_recipe
+    require_classifier = demands.require_classifier
+    require_regressor = demands.require_regressor
+    require_scaled = demands.require_scaled
+    require_validated = demands.require_validated
+    require_tested = demands.require_tested
+    require_reported = demands.require_reported
+    require_accuracy = demands.require_accuracy
+    avoid_other_scaling = demands.avoid_other_scaling
+    require_searched = searches.require_searched
+    require_untouched_test = searches.require_untouched_test
+    require_timed = timing.require_timed

@@ -109,10 +109,9 @@ class Runs:
     def on(self, *datasets: str | None) -> "Runs":
         """Trained on one of these data sets. None stands for data that the course does not know.
 
-        A run whose rows could not be traced counts, if the file loads one of them.
+        A run whose rows could not be traced counts, if they may be made from one of them.
         """
-        loads_one = not self._context.loaded.isdisjoint(datasets)
-        found = [r for r in self._runs if r.dataset in datasets or (loads_one and not r.dataset)]
+        found = [run for run in self._runs if any(map(run.may_be_on, datasets))]
         return Runs(self._context, found, datasets[0])
 
     def with_hidden(self, *widths: int) -> "Runs":

@@ -134,6 +134,7 @@ def _chose_on_test(run: Run) -> Trial | None:
 
 
 def require_untouched_test(run: Run) -> None:
+    """The test rows played no part in training, nor in choosing the settings."""
     avoid(run, "test-in-training")
     if trial := _chose_on_test(run):
         count = searches(run)[1].candidates()
@@ -145,8 +146,11 @@ def require_untouched_test(run: Run) -> None:
         )
 
 
-def require_searched(run: Run, candidates: int, folds: int) -> None:
-    """Whether the test rows took part is a matter for `require_untouched_test`."""
+def require_searched(run: Run, candidates: int = 2, folds: int = 1) -> None:
+    """That many settings were compared, each on that many sets of held-out rows.
+
+    Whether the test rows took part is a matter for `require_untouched_test`.
+    """
     clean, tainted = searches(run)
     is_tuned = bool(_chose_on_test(run))  # otherwise they are the test itself, and its baselines
     own = [trial for trial in tainted.trials if trial.by_library or is_tuned]

@@ -179,7 +179,7 @@ def require_shown(run: Run, metric: str) -> None:
 
 def test_error(run: Run) -> Iterator[Finding]:
     """The detector for a test error that is missing, or is shown in scaled units only."""
-    if not (run.test or run.is_untraced or run.is_estimator):
+    if not (run.test or run.is_untraced or run.has_untraced_test or run.is_estimator):
         yield Finding(
             "test-not-evaluated",
             "Once trained, this model never scores a test set, so there is no estimate of how it "

@@ -168,9 +168,13 @@ def avoid(runs: "Run | Iterable[Run]", *mistakes: str) -> None:
     charged_by = tally().exercise.charged_by  # a mistake costs points in one check only
     if found := [f for f in found if charged_by.get(f.id, tally()) is tally()]:
         charge_found(found[0])
-    if {"test-in-training", "test-as-validation"}.intersection(mistakes):
-        for run in each:
+    for run in each:
+        if "test-in-training" in mistakes:
+            run.require_clear_split()
+        elif "test-as-validation" in mistakes:
             run.require_traced()
+        if "test-not-evaluated" in mistakes and not run.test:
+            run.require_traced_test()
 
 
 def _known(*mistakes: str) -> None:

@@ -201,6 +201,7 @@ model = keras.Sequential([keras.Input((784,)), keras.layers.Dense(10, "softmax")
 model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
 model.fit(x[:4000], y[:4000], validation_split=0.1, verbose=0)
 print("test accuracy", model.evaluate(x[4000:], y[4000:], verbose=0)[1])
+model.predict(pd.read_csv("/kaggle/input/digit-recognizer/test.csv", nrows=1000) / 255, verbose=0)
 """
 GROUPS = {"loaders": LOADERS, "colab": COLAB, "keras-2": KERAS_2, "paths": PATHS}
 

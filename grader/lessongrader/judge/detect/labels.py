@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,12 +33,24 @@ def _table(rows: Rows | None, data: DataSet | None) -> NDArray[Any] | None:
     return table
 
 
-def numbering(rows: Rows | None, data: DataSet | None) -> NDArray[Any] | None:
+def numbering(rows: Rows | None, data: DataSet | None, least: float = 0.98) -> NDArray[Any] | None:
     """The true class of each given number, if the numbers are the classes in another order."""
-    if (table := _table(rows, data)) is None or table.max(axis=1).sum() < 0.98 * table.sum():
+    if (table := _table(rows, data)) is None or table.max(axis=1).sum() < least * table.sum():
         return None
     classes: NDArray[Any] = table.argmax(axis=1)
     return classes if np.array_equal(np.sort(classes), np.arange(table.shape[1])) else None
+
+
+def numbering_of_sources(given: Sequence[Rows], data: DataSet | None) -> NDArray[Any] | None:
+    """`numbering`, where rows were augmented. A wrong match may be of another class."""
+    return numbering(_of_sources(given), data, least=0.8)
+
+
+def _of_sources(given: Sequence[Rows]) -> Rows | None:
+    """The first sample of sources, as if those rows had been given."""
+    return next(
+        (rows.model_copy(update=dict(rows.sources)) for rows in given if rows.sources), None
+    )
 
 
 def _unrelated(rows: Rows | None, data: DataSet | None) -> float | None:
@@ -76,7 +88,7 @@ def of_scoring(
 
 
 def misaligned(run: Run) -> Iterator[Finding]:
-    if share := _unrelated(run.train, run.data):
+    if share := _unrelated(run.train and (_of_sources([run.train]) or run.train), run.data):
         message = f"{share:.0%} of the training rows have another row's label, as if by chance."
         yield Finding("labels-misaligned", f"{message} There is nothing to learn.", run.site)
     for role, score in (("validation", run.validation), ("test", run.test)):

@@ -60,12 +60,13 @@ class Estimators:
         self._fits[number] = f"{number}-fit-{next(self._serial)}"
         if hasattr(model, "best_estimator_"):
             self._fits[journal.number(model.best_estimator_)] = self._fits[number]
+        rows = (tracker := track(journal, x, y)).rows()
         record = Training(
             site=journal.site(),
             how="estimator",
             model=number,
             architecture=described,
-            train=track(journal, x, y).rows(),
+            train=rows and tracker.with_sources(rows),
             end=self._fits[number],
             seconds=seconds,
             clocks=(journal.clocks, journal.clocks),
@@ -84,6 +85,8 @@ class Estimators:
     ) -> None:
         journal, number = self._journal, self._journal.number(model)
         if not ((fit := self._fits.get(number)) and (rows := track(journal, x, y).rows())):
+            return
+        if journal.is_unlabelled(rows):
             return
         rows = self._snapshots.with_inputs(rows, lambda: _array(x))
         site = journal.site()

@@ -42,6 +42,8 @@ class CsvFiles:
         table = data.x.reshape(count, -1)[rows]
         if file.labelled:
             table = np.column_stack([data.y[rows].astype(np.uint8), table])
+        else:
+            self._journal.unlabelled[name] = rows
         with path.open("wb") as out:
             if file.pixels:
                 out.write(",".join(("label",) * file.labelled + file.pixels).encode() + b"\n")

@@ -154,12 +154,22 @@ def install(journal: Journal, assigned: tuple[str, ...]) -> Paths:
     work = Path.cwd()
     tables = _course_files(journal, work)
     paths = Paths(work, tables, CsvFiles(journal, assigned).find)
+    # The folders of images that have not been read yet.
+    folders = {work / d.spec.file.name: n for n, d in journal.locator.offered.items() if d.pictures}
+
+    def note_load(dataset: str | None) -> None:
+        if dataset:
+            journal.write(Load(site=journal.site(), dataset=dataset))
 
     def local(path: Any, access: Access | None) -> Any:
         text = os.fspath(path) if access and isinstance(path, str | os.PathLike) else None
         if not (access and isinstance(text, str)):
             return path
-        return path if (found := paths.locate(text, access)) == text else found
+        found = paths.locate(text, access)
+        if folders and access in (Access.READ, Access.LIST) and not journal.busy:
+            for folder in filter(Path(found).absolute().is_relative_to, list(folders)):
+                note_load(folders.pop(folder, None))
+        return path if found == text else found
 
     def redirect(
         accesses: dict[str, Access | None],
@@ -170,6 +180,11 @@ def install(journal: Journal, assigned: tuple[str, ...]) -> Paths:
     ) -> Any:
         if any(name.endswith("dir_fd") and value is not None for name, value in named.items()):
             return original(*args, **named)
+        given = dict(zip(accesses, args, strict=False)) | named
+        for name, value in given.items():  # such a reader may never call Python's `open`
+            if accesses.get(name) is Access.READ:
+                for each in value if isinstance(value, list) else [value]:
+                    note_load(tables.get(Path(each).name) if isinstance(each, str) else None)
         first = map(local, args, accesses.values())
         named = {name: local(value, accesses.get(name)) for name, value in named.items()}
         return original(*first, *args[len(accesses) :], **named)
@@ -182,8 +197,8 @@ def install(journal: Journal, assigned: tuple[str, ...]) -> Paths:
         name = Path(str(opened.name)).name
         if name in tables and not opened.readable():
             del tables[name]  # the student's own table takes its place
-        elif tables.get(name):
-            journal.write(Load(site=journal.site(), dataset=tables[name]))
+        else:
+            note_load(tables.get(name))
         return opened
 
     def open_descriptor(original: Any, /, path: Any, flags: int, *args: Any, **named: Any) -> Any:

@@ -153,6 +153,9 @@ PATH_CALLS: dict[str, dict[str, dict[str, Access | None]]] = {
     "lightgbm": {"Booster.save_model": {"self": None, "filename": Access.WRITE}},
     "torch": {"save": {"obj": None, "f": Access.WRITE}},
     "tensorflow": {
+        "data.TextLineDataset.__init__": {"self": None, "filenames": Access.READ},
+        "data.experimental.CsvDataset.__init__": {"self": None, "filenames": Access.READ},
+        "data.experimental.make_csv_dataset": {"file_pattern": Access.READ},
         "io.read_file": {"filename": Access.READ},
         "saved_model.load": {"export_dir": Access.READ},
         "saved_model.save": {"obj": None, "export_dir": Access.WRITE},

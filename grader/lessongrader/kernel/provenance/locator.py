@@ -9,6 +9,7 @@ import numpy as np
 from lessongrader.course.datasets import DataSet, DataSets
 from lessongrader.evidence.scaling import Floats, Scaling
 from lessongrader.kernel.provenance.dense import DenseIndex
+from lessongrader.kernel.provenance.dictionaries import find_tokens, students_values
 from lessongrader.kernel.provenance.found import Found, Ids, Match
 from lessongrader.kernel.provenance.from_scipy import is_sparse
 from lessongrader.kernel.provenance.images import ImageIndex, has_background
@@ -17,6 +18,7 @@ from lessongrader.kernel.provenance.resized import ResizedIndex, image_shape
 from lessongrader.kernel.provenance.series import SeriesIndex
 from lessongrader.kernel.provenance.strings import FileIndex, TextIndex, as_strings
 from lessongrader.kernel.provenance.tables import TableIndex
+from lessongrader.kernel.provenance.unmatched import Matches, Sample, SourceSearch
 
 _RECENT_SCALINGS = 4
 _APPROXIMATE = 0.02  # of an image's range, on average, by which an inexact replay may miss
@@ -51,6 +53,7 @@ class Locator:
         self._spares = {name: data.split() for name, data in datasets.items() if data.spec.keras}
         self._offered = set(datasets)
         self._lineage = Lineage(self._by_value)
+        self._source_search = SourceSearch()
         self._recent: dict[str, list[Scaling]] = {name: [] for name in datasets}
 
     def hand_out(self, dataset: str) -> object:
@@ -116,12 +119,23 @@ class Locator:
         for name in offered:
             if is_finite.any() and (shape := self._other_shape(name, x.shape[1:])):
                 yield name, finite, self._resized[name].find(flat[finite].reshape(-1, *shape))
+            if isinstance(texts := self._strings.get(name), TextIndex) and is_finite.all():
+                yield name, everything, find_tokens(x, texts, students_values())
 
     def _other_shape(self, dataset: str, shape: tuple[int, ...]) -> tuple[int, int, int] | None:
         """As an image's, if rows of this shape may have been resized or decoded from the set's."""
         data = self.datasets[dataset]
         is_same = image_shape(shape) == image_shape(data.x.shape[1:]) and not data.pictures
         return image_shape(shape) if dataset in self._resized and not is_same else None
+
+    @property
+    def offers_images(self) -> bool:
+        return not self._offered.isdisjoint(self._resized)
+
+    def sources(self, sample: Sample, dataset: str | None) -> Matches | None:
+        """The images that the sample was augmented from: of this data set, or else of any."""
+        sets = {n: d for n, d in self.offered.items() if d.is_images and dataset in (None, n)}
+        return self._source_search.find(sample, sets)
 
     def derive(self, made: Any, source: Any) -> None:
         """Notes that rows were made from others, in a way that their values may not show."""

@@ -102,6 +102,10 @@ class TextIndex:
         self._is_cleaned |= found is not None
         return found
 
+    def share_held(self, texts: list[str]) -> float:
+        """Of these texts, the share whose words are all in one row."""
+        return sum(bool(self._holding(text)) for text in texts) / len(texts)
+
     def _holding(self, text: str) -> list[int]:
         """The rows that have all its words, the shortest first."""
         words = stems(text)

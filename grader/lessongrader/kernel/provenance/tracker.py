@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lessongrader.evidence.records import Rows, Spread
+from lessongrader.evidence.records import STRAY_INPUTS, Rows, Sources, Spread
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.found import Ids
 from lessongrader.kernel.provenance.from_scipy import is_sparse, sparse
 from lessongrader.kernel.provenance.lineage import keys
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.provenance.strings import Named, as_strings, coded
+from lessongrader.kernel.provenance.unmatched import Sample
 
 _CHUNK = 4096  # rows that are looked up at once, or as many as hold the values below
 _CHUNK_VALUES = 2**23
@@ -123,6 +124,7 @@ class Tracker:
         self._targets: list[Floats] = []
         self._samples: list[tuple[Floats, Ids]] = []
         self._named: Named | None = {}
+        self._unmatched = Sample()
         self.wants_more = self._is_stream
         if inputs is not None:
             inputs = as_arrays(inputs)
@@ -156,6 +158,8 @@ class Tracker:
         self._ambiguous.append(ids[ambiguous])
         self._non_finite += int((~np.isfinite(x.reshape(len(x), -1).sum(axis=1))).sum())
         self._found.append((name, ids))
+        if ids.min() < 0 and self._locator.offers_images:
+            self._unmatched.add(x, ids)
         # The first chunk is sampled whole: a gain for each pixel needs every pixel to vary.
         if not self._samples:
             self._samples.append((x, ids))
@@ -204,6 +208,17 @@ class Tracker:
             non_finite=self._non_finite,
             varies=bool(dataset and not scaling and _varies(x, sampled)),
         )
+
+    def with_sources(self, rows: Rows) -> Rows:
+        """`rows()`, with the images that its unmatched inputs were augmented from. Slow."""
+        is_wanted = (rows.ids < 0).mean() > STRAY_INPUTS
+        if not (is_wanted and (found := self._locator.sources(self._unmatched, rows.dataset))):
+            return rows
+        order = np.argsort(rows.ids)
+        places = order[np.searchsorted(rows.ids, found.inputs, sorter=order)]
+        targets = None if rows.targets is None else rows.targets[places]
+        sources = Sources(ids=found.rows, targets=targets)
+        return rows.model_copy(update={"dataset": found.dataset, "sources": sources})
 
     def sample(self, most: int) -> tuple[Any, Ids]:
         return take(self._chunks[0], slice(most)), self._found[0][1][:most]

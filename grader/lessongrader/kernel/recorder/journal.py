@@ -64,6 +64,7 @@ class Journal:
         # For probes: the models that were trained, and the one that each function last used.
         self.trained: dict[str | None, Trained] = {}
         self.used_in: dict[str, Trained] = {}
+        self.unlabelled: dict[str | None, Any] = {}  # ids that were served without their labels
         self._numbers: dict[int, int] = {}
         self._next_number = count()
         self._origins: dict[int, Site] = {}
@@ -72,6 +73,11 @@ class Journal:
         # The first newline ends whatever the student's code may have written to the stream.
         self._out.write(b"\n" + event.model_dump_json().encode() + b"\n")
         self._out.flush()
+
+    def is_unlabelled(self, rows: Rows) -> bool:
+        """Predictions for such rows are for a competition, and the student cannot score them."""
+        served = self.unlabelled.get(rows.dataset)
+        return served is not None and bool(np.isin(rows.ids, served).mean() > 0.99)
 
     def list_files(self) -> list[Path]:
         return sorted(path for path in Path.cwd().rglob("*") if path.is_file())

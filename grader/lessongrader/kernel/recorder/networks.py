@@ -67,6 +67,7 @@ class Networks:
         self._unsampled: dict[int, Any] = {}
         self._sampled: set[str] = set()
         self._scorings = 0
+        self._searched: set[tuple[int, Site | None]] = set()  # for sources, by model and line
         journal.on_settle.append(self._settle)
 
     def is_foreign(self, model: Any, weights: str) -> bool:
@@ -88,11 +89,20 @@ class Networks:
         self._known.add(number)
         if (facts.get("epochs") or 0) > 1:  # a whole training, not one round of a loop
             self._exports[number] = 0
+        architecture = self._describe(model, train, rows, self.framework.trainable(model))
+        validated = self._use(model, validation) if validation else None
+        # The search is slow, and a line that trains in every epoch does so on the same rows.
+        if (place := (number, facts.get("site"))) not in self._searched:
+            self._searched.add(place)
+            rows = rows and train.with_sources(rows)
+            if validation and validated:
+                held = validation.with_sources(validated.rows)
+                validated = validated.model_copy(update={"rows": held})
         record = Training(
             model=number,
-            architecture=self._describe(model, train, rows, self.framework.trainable(model)),
+            architecture=architecture,
             train=rows,
-            validation=validation and self._use(model, validation),
+            validation=validated,
             end=end,
             **facts,
         )
@@ -123,6 +133,8 @@ class Networks:
             return
         if (use := self._use(model, tracker, result)) is None:
             raise ValueError("the batches could not be watched")
+        if journal.is_unlabelled(use.rows):
+            return
         site, number = site or journal.site(), journal.number(model)
         use = use.model_copy(update={"in_training_mode": in_training_mode})
         journal.write(Scoring(site=site, how=how, model=number, use=use))

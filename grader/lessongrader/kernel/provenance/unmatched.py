@@ -1,0 +1,81 @@
+"""Samples the inputs that are no row of a data set, and seeks the images they were made from."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lessongrader.course.datasets import DataSet, DataSets
+from lessongrader.evidence.scaling import Floats
+from lessongrader.kernel.provenance.augmented import AugmentedIndex
+from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.resized import image_shape
+
+_MOST_KEPT = 640  # inputs, or as many as hold the values below
+_MOST_VALUES = 2**25
+_AT_A_TIME = 32
+_ENOUGH = 160  # matches
+_LEAST_MATCHED = 0.25  # share of the inputs; chance matches a few percent of any images
+_WORTH_GOING_ON = 0.12  # the same, after the first few
+
+
+class Matches(NamedTuple):
+    dataset: str
+    inputs: Ids  # the negative ids of the inputs that were matched
+    rows: Ids  # that each was made from
+
+
+def _as_images(x: Floats, data: DataSet) -> Floats | None:
+    """With channels last, if they can be images."""
+    if x.ndim == 4 and x.shape[1] in (1, 3):
+        x = np.moveaxis(x, 1, 3)
+    shape = image_shape(data.x.shape[1:] if x.shape[1:] == (data.x[0].size,) else x.shape[1:])
+    return x.reshape(-1, *shape) if shape else None
+
+
+class Sample:
+    """Keeps the inputs with the highest hashes: a fair sample, in which each form comes once."""
+
+    def __init__(self) -> None:
+        self.inputs: dict[int, Floats] = {}
+
+    def add(self, x: Floats, ids: Ids) -> None:
+        if self.inputs and next(iter(self.inputs.values())).shape != x.shape[1:]:
+            return
+        most = min(_MOST_KEPT, _MOST_VALUES // math.prod(x.shape[1:]))
+        lost = np.flatnonzero(ids < 0)
+        self.inputs |= {int(ids[at]): x[at].copy() for at in lost[np.argsort(-ids[lost])[:most]]}
+        self.inputs = {key: self.inputs[key] for key in sorted(self.inputs, reverse=True)[:most]}
+
+
+class SourceSearch:
+    """An index is built when it is first needed, which most runs never come to."""
+
+    def __init__(self) -> None:
+        self._indices: dict[tuple[str, int], AugmentedIndex] = {}
+
+    def find(self, sample: Sample, datasets: DataSets) -> Matches | None:
+        """In the data set that matches most, unless too few inputs match any."""
+        if len(sample.inputs) < _AT_A_TIME:
+            return None
+        x = np.stack(list(sample.inputs.values()))
+        trials: list[tuple[Ids, str, Any]] = [
+            (self._index(name, data, images).find(images[:_AT_A_TIME]), name, images)
+            for name, data in datasets.items()
+            if (images := _as_images(x, data)) is not None
+        ]
+        if not trials:
+            return None
+        rows, name, images = max(trials, key=lambda trial: (trial[0] >= 0).sum())
+        index = self._index(name, datasets[name], images)
+        while len(rows) < len(x) and _WORTH_GOING_ON * len(rows) <= (rows >= 0).sum() < _ENOUGH:
+            rows = np.r_[rows, index.find(images[len(rows) :][:_AT_A_TIME])]
+        if (rows >= 0).mean() < _LEAST_MATCHED:
+            return None
+        matched = np.flatnonzero(rows >= 0)
+        return Matches(name, np.array(list(sample.inputs), np.int32)[matched], rows[matched])
+
+    def _index(self, name: str, data: DataSet, images: Floats) -> AugmentedIndex:
+        if (key := (name, images.shape[3])) not in self._indices:
+            self._indices[key] = AugmentedIndex(data, images.shape[3])
+        return self._indices[key]
