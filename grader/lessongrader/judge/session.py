@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import sys
+from functools import cache
 from unittest.mock import patch
 
 import numpy as np
@@ -35,6 +36,7 @@ def _pytest(arguments: list[str], *plugins: object) -> tuple[int, str]:
         return pytest.main([*arguments, *quiet], plugins=list(plugins)), printed.getvalue()
 
 
+@cache
 def warm() -> None:
     """Has pytest make its imports, so that forked workers need not."""
     _pytest(["-c", os.devnull, "--noconftest", "--markers"])

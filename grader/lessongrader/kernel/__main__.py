@@ -1,9 +1,9 @@
 """The warm parent: imports each library once, runs no op, and forks kernels and verifiers."""
 
 import gc
-import sys
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from lessongrader.run import forkserver, scratch
 
@@ -14,12 +14,10 @@ if __name__ == "__main__":
     from lessongrader.run.protocol import Setup
     from lessongrader.value import build_all
 
-    setup = Setup.model_validate_json(sys.argv[1])
-
     def prepare(needs: Sequence[str]) -> forkserver.Main:
-        return partial(child.main, preload(setup.datasets, needs))
+        return partial(child.main, preload(Setup.of_server().datasets, needs))
 
-    prepare(())  # while the first hand-in is read
+    preload({}, ())  # while the first hand-in is read
     build_all()
     forkserver.serve(prepare)
-    scratch.remove(setup.scratch)  # reached only when the grader died without cleaning up
+    scratch.remove(Path.cwd())  # reached only when the grader died without cleaning up

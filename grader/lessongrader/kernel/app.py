@@ -13,7 +13,6 @@ import zmq
 from ipykernel.iostream import IOPubThread, OutStream
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
-from matplotlib_inline.backend_inline import configure_inline_support, flush_figures
 from traitlets.config import Config
 
 from lessongrader.evidence.records import Overhead
@@ -22,6 +21,8 @@ from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.run import protocol
 from lessongrader.run.outputs import shorten
+
+_INLINE = "matplotlib_inline.backend_inline"
 
 
 class _Stream(OutStream):
@@ -53,6 +54,8 @@ def move_into(work: str) -> None:
     private = f"{work}/.home"
     os.makedirs(private, exist_ok=True)  # noqa: PTH103
     os.environ.update(HOME=private, TMPDIR=private, IPYTHONDIR=private, KERAS_HOME=private)
+    if "matplotlib" not in sys.modules:
+        os.environ["MPLCONFIGDIR"] = private
     # These two were worked out in the warm parent.
     tempfile.tempdir = private
     if keras_config := sys.modules.get("keras.src.backend.config"):
@@ -80,8 +83,8 @@ def prepare(
         app = _App.instance(config=config, **protocol.connection(sockets))
     app.initialize([])
     shell = app.kernel.shell
-    # The backend does this on import, but it was imported before there was a shell.
-    configure_inline_support(shell, "inline")
+    if inline := sys.modules.get(_INLINE):  # it does this on import, but there was no shell then
+        inline.configure_inline_support(shell, "inline")
     journal = Journal(out, locator)
     journal.course_files = start.options.files
     _follow_steps(shell, journal, start.options.seed)
@@ -95,7 +98,8 @@ def prepare(
         _behave_as_script(shell, start.script)
 
     def finish(_line: str, probes: str) -> None:
-        flush_figures()
+        if inline := sys.modules.get(_INLINE):
+            inline.flush_figures()
         for exercise, source in json.loads(probes).items():
             probing.run(exercise, source, shell.user_ns, journal)
         journal.write(Overhead(seconds=journal.seconds))

@@ -2,10 +2,13 @@
 
 import importlib
 import io
-from collections.abc import Collection, Mapping
+import sys
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
+from types import ModuleType
+from typing import Any
 
 from lessongrader.course.datasets import load_all
 from lessongrader.course.settings import DataSpec
@@ -14,18 +17,14 @@ from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.run.needs import DATA
 from lessongrader.sandbox import support
 
-_ALWAYS = (
-    "matplotlib.pyplot",
-    "matplotlib_inline.backend_inline",
-    "ipykernel.debugger",
-    "IPython.extensions.storemagic",
-)
+_PLOTTING = ("matplotlib.pyplot", "matplotlib_inline.backend_inline")
 _ADAPTERS = "lessongrader.kernel.adapters"
 # What to import for each of a run's `needs`.
 FRAMEWORKS = {
     "keras": (
         "tensorflow",
         "keras",
+        "pandas",  # the first `fit` would import it
         "tensorflow.keras.callbacks",
         "tensorflow.keras.datasets",
         "tensorflow.keras.utils",
@@ -51,14 +50,17 @@ _USUAL = (*(name for name in FRAMEWORKS if name != "torch"), DATA)
 def preload(datasets: Mapping[str, DataSpec], needs: Collection[str] = _USUAL) -> Locator:
     """Costs next to nothing for what an earlier call has loaded."""
     served = tuple(datasets.items()) if DATA in needs else ()
+    _import_kernel()
     if served:
         importlib.import_module("scipy.spatial")
     # Unpacking the data releases the interpreter, so it overlaps with the imports.
     with ThreadPoolExecutor(1) as thread:
         locator = thread.submit(_locator, served)
+        if "keras" in needs:
+            _import_keras()
         for name in (name for each in FRAMEWORKS if each in needs for name in FRAMEWORKS[each]):
             _import_if_present(name)
-        for name in _ALWAYS:
+        for name in _PLOTTING if needs else ():
             importlib.import_module(name)
         if not support.obstacle():
             importlib.import_module("lessongrader.sandbox.syscalls")
@@ -71,6 +73,43 @@ def preload(datasets: Mapping[str, DataSpec], needs: Collection[str] = _USUAL) -
 @cache
 def _locator(datasets: tuple[tuple[str, DataSpec], ...]) -> Locator:
     return Locator(load_all(dict(datasets)))
+
+
+@cache
+def _import_kernel() -> None:
+    with _in_place_of({"debugpy": None}):  # nobody debugs a run, and the kernel does without
+        importlib.import_module("ipykernel.debugger")
+    importlib.import_module("IPython.extensions.storemagic")
+
+
+@cache
+def _import_keras() -> None:
+    """Without half a second of SciPy and scikit-learn, which few of its users need."""
+    with _in_place_of({name: _on_first_use(name) for name in ("scipy.signal", "keras.wrappers")}):
+        _import_if_present("tensorflow")
+        _import_if_present("keras")
+
+
+def _on_first_use(name: str) -> ModuleType:
+    def attribute(wanted: str) -> object:
+        if sys.modules.get(name) is module:
+            raise AttributeError(wanted)
+        return getattr(importlib.import_module(name), wanted)
+
+    module = ModuleType(name)
+    vars(module)["__getattr__"] = attribute
+    return module
+
+
+@contextmanager
+def _in_place_of(modules: Mapping[str, Any]) -> Iterator[None]:
+    absent = modules.keys() - sys.modules.keys()
+    sys.modules.update({name: modules[name] for name in absent})
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 @cache

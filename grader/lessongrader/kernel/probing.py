@@ -174,15 +174,13 @@ def plain(value: Any, depth: int = 0) -> JsonValue:
 
 
 def run(exercise: str, source: str, namespace: dict[str, Any], journal: Journal) -> None:
-    from matplotlib import pyplot
-
     lab = Lab(namespace, journal)
     with (
         journal.inside(),
         np.errstate(all="ignore"),
         contextlib.redirect_stdout(io.StringIO()),
         contextlib.redirect_stderr(io.StringIO()),
-        patch.object(pyplot, "show", lambda *_, **__: pyplot.close("all")),
+        _discarding_figures(),
     ):
         for name, probe in load_probes(source).items():
             try:
@@ -196,4 +194,13 @@ def run(exercise: str, source: str, namespace: dict[str, Any], journal: Journal)
             except Exception:  # noqa: BLE001 - a bug in a probe is reported as the grader's
                 record = Probe(exercise=exercise, name=name, error=traceback.format_exc()[-2000:])
             journal.write(record)
-        pyplot.close("all")
+
+
+@contextlib.contextmanager
+def _discarding_figures() -> Iterator[None]:
+    if not (pyplot := sys.modules.get("matplotlib.pyplot")):
+        yield
+        return
+    with patch.object(pyplot, "show", lambda *_, **__: pyplot.close("all")):
+        yield
+    pyplot.close("all")

@@ -1,27 +1,31 @@
-"""A rough guess at how long a hand-in trains, so that the longest can start first."""
+"""A rough guess at what a hand-in will ask of the machine, so that the longest can start first."""
 
 import re
 
 from lessongrader.course.catalog import Course
-from lessongrader.course.datasets import OnDemand
 from lessongrader.errors import UngradableError
 from lessongrader.intake.loading import read_hand_in
 from lessongrader.pipeline.job import Job
+from lessongrader.pipeline.messages import Guess
+from lessongrader.run.needs import needs
 
 _EPOCHS = re.compile(r"epochs\s*=\s*(\d{1,4})", re.IGNORECASE)
 _STOPS_AFTER = 30  # epochs, when there is early stopping
-_ROWS_PER_TRACE = 50_000  # building a model's graph costs about as much as training on this many
+_BYTES_PER_TRACE = 15_000_000  # building a model's graph costs as much as an epoch on such a file
+_HEAVY = re.compile(r"Conv\d[dD]|LSTM|GRU|RNN|GradientTape")
+_HEAVY_FACTOR = 8  # against a dense network under `fit`
 
 
-def estimate(job: Job) -> float:
+def estimate(job: Job) -> Guess:
     try:
         code = "\n".join(step.code for step in read_hand_in(job.hand_in).steps)
     except UngradableError:
-        return 0
-    datasets = OnDemand(Course(job.course).datasets)
-    named = [name for name, spec in datasets.specs.items() if spec.file.stem in code]
-    rows = max((len(datasets[name].y) for name in named), default=0)
+        return Guess()
+    files = (spec.file for spec in Course(job.course).datasets.values())
+    size = max((file.stat().st_size for file in files if file.stem in code), default=0)
     epochs = max(map(int, _EPOCHS.findall(code)), default=1)
     epochs = min(epochs, _STOPS_AFTER) if "EarlyStopping" in code else epochs
     loops = len(re.findall(r"^\s*for ", code, re.MULTILINE))
-    return code.count(".fit(") * (1 + min(loops, 4)) * (rows * epochs + _ROWS_PER_TRACE)
+    trainings = code.count(".fit(") * (1 + min(loops, 4)) + code.count("GradientTape(")
+    each = size * epochs * (_HEAVY_FACTOR if _HEAVY.search(code) else 1) + _BYTES_PER_TRACE
+    return Guess(cost=trainings * each, needs=needs([code], job.options.datasets))

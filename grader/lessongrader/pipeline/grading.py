@@ -1,6 +1,5 @@
 """Grading one hand-in or a class: the Python API, on which the command line is built."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -79,7 +78,7 @@ class Grader:
                 f"Student code cannot be confined here: {obstacle}. "
                 "To run it with your own rights all the same, pass --unconfined."
             )
-        self._portable = options.portable or sys.platform != "linux"
+        self._portable = options.portable or not host.CAN_FORK
         if self._portable and (options.cluster or options.device == "gpu"):
             raise UsageError("A GPU or a cluster needs forked kernels, and so Linux.")
         if self._portable and (options.confine or options.user is not None):
@@ -131,8 +130,11 @@ class Grader:
                     progress(done, len(jobs))
 
     @contextmanager
-    def kept_warm(self) -> Iterator[Callable[[Job], Result]]:
-        """Grades jobs one at a time, as they come, with a single start of the libraries."""
+    def one_by_one(self, shared: Sequence[str] | None) -> Iterator[Callable[[Job], Result]]:
+        """Grades jobs one at a time, as they come, with a single start of the libraries.
+
+        Where more than one is expected, `shared` names their data sets.
+        """
 
         def grade_one(job: Job) -> Result:
             folder.require_free(job.out)
@@ -141,6 +143,8 @@ class Grader:
                 return folder.read_result(job.out)
 
         with self.pool() as pool:
+            if shared is not None:
+                pool.expect_many(shared)
             yield grade_one
 
     @contextmanager

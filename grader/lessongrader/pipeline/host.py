@@ -2,14 +2,15 @@
 
 import os
 import site
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 import psutil
 
-from lessongrader.run.limits import MB
-
+CAN_FORK = sys.platform == "linux"  # and have the children confined and watched
+_MB = 2**20
 _PARENTS_MB = 900  # the two fork servers
 _WORKER_MB = 1000  # a run on the image exercises, and its judge
 _CACHE_MB = 4096
@@ -30,7 +31,7 @@ def cache_folder() -> Path:
     ).resolve()
 
 
-def prune(runs: Path, most_bytes: int = _CACHE_MB * MB) -> None:
+def prune(runs: Path, most_bytes: int = _CACHE_MB * _MB) -> None:
     """Deletes the cached runs that were used longest ago, until the rest fit."""
     entries = []
     for path in runs.glob("*.json"):
@@ -68,7 +69,7 @@ def default_jobs(more_mb: int = 0) -> int:
         "memory", "memory.limit_in_bytes"
     )
     memory = min([psutil.virtual_memory().available, *(cap for (cap,) in caps)])
-    return max(1, min(cores, (memory // MB - _PARENTS_MB) // (_WORKER_MB + more_mb)))
+    return max(1, min(cores, (memory // _MB - _PARENTS_MB) // (_WORKER_MB + more_mb)))
 
 
 def worker_environment() -> dict[str, str]:

@@ -11,6 +11,8 @@ from lessongrader.result.row import Row
 from lessongrader.run.protocol import GpuShare
 from lessongrader.value import Value
 
+MANY = "*"  # among the names of the data sets to load: more than one job will come
+
 
 class Exchange(Value):
     """A folder through which a run goes to another process, and its outcome comes back."""
@@ -66,9 +68,14 @@ class Graded(Value):
     curves: dict[str, tuple[float, ...]] = {}
 
 
+class Guess(Value):
+    cost: float = 0  # in no particular unit
+    needs: tuple[str, ...] = ()
+
+
 class Estimates(Value):
     kind: Literal["estimates"] = "estimates"
-    costs: tuple[float, ...]  # of each job, in no particular unit
+    guesses: tuple[Guess, ...]  # for each job
 
 
 class RunNeeded(Value):

@@ -1,20 +1,20 @@
-"""The two fork servers, and the threads that keep them busy."""
+"""The threads that keep the fork servers busy."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Self
 
-from lessongrader.course.catalog import Course
 from lessongrader.course.settings import DataSpec
 from lessongrader.defaults import Device
 from lessongrader.errors import LessongraderError
-from lessongrader.pipeline import host
+from lessongrader.pipeline import host, servers
 from lessongrader.pipeline.folder import RESULT
 from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.messages import (
+    MANY,
     Estimate,
     Estimates,
     Exchange,
@@ -25,8 +25,7 @@ from lessongrader.pipeline.messages import (
     Request,
     replies,
 )
-from lessongrader.run.forkserver import Child, ForkServer, ServerLostError
-from lessongrader.run.needs import needs
+from lessongrader.run.forkserver import Child, ServerLostError, ask_to_prepare
 from lessongrader.run.protocol import GpuShare, Setup
 from lessongrader.run.scratch import scratch_folder
 
@@ -42,7 +41,7 @@ class Pool:
         shares: Sequence[GpuShare] = (),
     ) -> None:
         self._datasets = dict(datasets)
-        self._shared: tuple[str, ...] = ()  # the data sets that the workers' server loads for all
+        self._shared: tuple[str, ...] = ()  # what the workers' server loads for all
         self._size = len(shares) or workers or host.default_jobs()
         self.device: Device = "gpu" if shares else "cpu"
         self._shares: SimpleQueue[GpuShare] = SimpleQueue()
@@ -53,18 +52,10 @@ class Pool:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            scratch = self._scratch = stack.enter_context(scratch_folder())
             self._threads = stack.enter_context(ThreadPoolExecutor(self._size))
-            self._log = scratch / "grader.log"
-            setup = Setup(datasets=self._datasets, scratch=scratch).model_dump_json()
-            self._parent = ForkServer(
-                "lessongrader.kernel", setup, host.kernel_environment(scratch), self._log
-            )
-            stack.callback(self._parent.close)
-            self._workers = ForkServer(
-                "lessongrader.pipeline.worker", setup, host.worker_environment(), self._log
-            )
-            stack.callback(self._workers.close)
+            self._servers = stack.enter_context(closing(servers.take()))
+            self._scratch, self._log = self._servers.scratch, self._servers.log
+            Setup(datasets=self._datasets, scratch=self._scratch).save()
             self._stack = stack.pop_all()
         return self
 
@@ -74,12 +65,16 @@ class Pool:
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Each job with its reply, as they finish. The longest start first."""
-        self._start_importing(jobs)
-        self._share_data(jobs)
-        ordered = self._ordered(jobs, self._size)
+        ordered = self._ordered(jobs)
+        if len(jobs) > 1:
+            self.expect_many({name for job in jobs for name in job.options.datasets})
         futures = {self._threads.submit(self.grade, job): job for job in ordered}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
+
+    def expect_many(self, datasets: Iterable[str]) -> None:
+        """Has the workers' server do once what each worker would. A cached run needs little."""
+        self._shared = (MANY, *datasets)
 
     def grade(self, job: Job) -> Reply:
         options = job.options.model_copy(update={"device": self.device})
@@ -114,35 +109,27 @@ class Pool:
         if self._closing.is_set():
             raise LessongraderError("Grading was stopped.")
 
-    def _start_importing(self, jobs: Sequence[Job]) -> None:
-        """A class is likely to need what the references do. A regrade may need no run at all."""
-        new = [job for job in jobs if not (job.cache and (job.out / RESULT).exists())]
-        if len(new) > 1:
-            assignment = Course(new[0].course).assignment(new[0].assignment or None)
-            # Where students choose the framework, the reference does not tell theirs.
-            fixed = (each for each in assignment.exercises if len(each.settings.frameworks) == 1)
-            files = (each.reference for each in fixed if each.reference.is_file())
-            sources = (file.read_text("utf-8", "replace") for file in files)
-            self._parent.prepare(needs(sources, assignment.datasets))
-
-    def _share_data(self, jobs: Sequence[Job]) -> None:
-        """A single job reads its data only once its run has started, or the cache has answered."""
-        if len(jobs) > 1:
-            self._shared = tuple({name for job in jobs for name in job.options.datasets})
-
-    def _ordered(self, jobs: Sequence[Job], workers: int) -> Sequence[Job]:
-        if not 1 < workers < len(jobs) <= _WORTH_ORDERING * workers:
+    def _ordered(self, jobs: Sequence[Job]) -> Sequence[Job]:
+        if not 1 < len(jobs) <= _WORTH_ORDERING * self._size:
             return jobs
         if not isinstance(reply := self._ask(Estimate(jobs=jobs)), Estimates):
             return jobs
-        return [jobs[i] for i in sorted(range(len(jobs)), key=lambda i: -reply.costs[i])]
+        ranked = sorted(zip(reply.guesses, jobs, strict=True), key=lambda each: -each[0].cost)
+        guess, first = ranked[0]
+        if not (first.cache and (first.out / RESULT).exists()):  # a regrade may need no run
+            self._import_ahead(guess.needs)
+        return [job for _, job in ranked]
+
+    def _import_ahead(self, needs: Sequence[str]) -> None:
+        ask_to_prepare(self._servers.parent.control, needs)
 
     def _ask(self, request: Request) -> Reply:
         self._raise_if_stopped()
         reply: Reply = Failed(cause="A process of the grader died")
+        workers, parent = self._servers.workers, self._servers.parent
         with (
             suppress(ServerLostError, EOFError, OSError),
-            Child(self._workers.control, [self._parent.control.fileno()], self._shared) as worker,
+            Child(workers.control, [parent.control.fileno()], self._shared) as worker,
         ):
             worker.channel.send_bytes(request.model_dump_json().encode())
             reply = replies().validate_json(worker.channel.recv_bytes())

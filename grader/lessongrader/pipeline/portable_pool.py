@@ -3,14 +3,12 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from lessongrader.pipeline import host
-from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.messages import Done, Failed, Grade, Reply, Request, replies
 from lessongrader.pipeline.pool import Pool
 from lessongrader.run.scratch import scratch_folder
@@ -24,9 +22,6 @@ class PortablePool(Pool):
             self._log = self._scratch / "grader.log"
             self._stack = stack.pop_all()
         return self
-
-    def _start_importing(self, jobs: Sequence[Job]) -> None:
-        """Each run has a kernel of its own, and no warm parent."""
 
     def _ask(self, request: Request) -> Reply:
         self._raise_if_stopped()

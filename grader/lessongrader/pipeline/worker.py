@@ -1,20 +1,21 @@
 """The fork server of the workers. Each hand-in gets a fresh one, with pytest warm."""
 
 import gc
+
+if __name__ == "__main__":
+    gc.disable()  # imports make no garbage worth the search
+
 import socket
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from multiprocessing.connection import Connection
 
-from lessongrader.course.datasets import load_all
+from lessongrader.course.datasets import OnDemand
 from lessongrader.errors import LessongraderError
-from lessongrader.evidence import reader
-from lessongrader.judge import session
 from lessongrader.pipeline import remote_run, stages
 from lessongrader.pipeline.estimate import estimate
 from lessongrader.pipeline.messages import (
+    MANY,
     Done,
     Estimate,
     Estimates,
@@ -26,8 +27,8 @@ from lessongrader.pipeline.messages import (
     RunNeeded,
     requests,
 )
-from lessongrader.report import student
-from lessongrader.run import cache, forkserver
+from lessongrader.run import forkserver
+from lessongrader.run.cache import environment
 from lessongrader.run.protocol import Setup
 from lessongrader.sandbox.process import cap_memory
 from lessongrader.value import build_all
@@ -40,7 +41,7 @@ def _answer(request: Request, parent: socket.socket, setup: Setup) -> Reply:
         case Grade():
             return stages.grade(request, parent, setup.scratch)
         case Estimate():
-            return Estimates(costs=tuple(map(estimate, request.jobs)))
+            return Estimates(guesses=tuple(map(estimate, request.jobs)))
         case Execute():
             remote_run.execute(request, parent, setup)
             return Done()
@@ -61,24 +62,20 @@ def _work(setup: Setup, channel: Connection, files: list[int]) -> None:
     channel.send_bytes(reply.model_dump_json().encode())
 
 
-def main() -> None:
-    setup = Setup.model_validate_json(sys.argv[1])
-    gc.disable()
-    cache.environment(setup.datasets)
+@cache
+def _warm(datasets: tuple[str, ...]) -> None:
+    specs = Setup.of_server().datasets
+    environment(specs)
     build_all()
     requests()
-    reader.adapter()
-    student.warm()
-    session.warm()
+    stages.warm(OnDemand(specs), datasets)
 
-    def prepare(datasets: Sequence[str]) -> forkserver.Main:
-        with suppress(LessongraderError):  # the worker meets it again, and reports it
-            for data in load_all({name: setup.datasets[name] for name in datasets}).values():
-                _ = data.fresh  # no run is forked from this process
-        return partial(_work, setup)
 
-    forkserver.serve(prepare)
+def _prepare(names: Sequence[str]) -> forkserver.Main:
+    if MANY in names:
+        _warm(tuple(name for name in names if name != MANY))
+    return partial(_work, Setup.of_server())
 
 
 if __name__ == "__main__":
-    main()
+    forkserver.serve(_prepare)

@@ -1,5 +1,7 @@
 """The student's report."""
 
+from functools import cache
+
 from lessongrader.report import priority
 from lessongrader.report.listing import Listing
 from lessongrader.report.overrides import as_decided
@@ -25,6 +27,7 @@ def render(result: Result) -> str:
     )
 
 
+@cache
 def warm() -> None:
     """Compiles the templates and the parsers, so that a forked child need not."""
     render(

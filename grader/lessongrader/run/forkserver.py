@@ -84,10 +84,10 @@ class Child:
 
 
 class ForkServer:
-    """Starts `python -m module`, whose main calls `serve`, and starts it again if it dies."""
+    """Starts `python -m module`, whose main calls `serve`, beside its log; and again if it dies."""
 
-    def __init__(self, module: str, setup: str, env: Mapping[str, str], log: Path) -> None:
-        self._command = [sys.executable, "-P", "-m", module, setup]
+    def __init__(self, module: str, env: Mapping[str, str], log: Path) -> None:
+        self._command = [sys.executable, "-P", "-m", module]
         self._env = env
         self._log = log
         self._lock = threading.Lock()
@@ -115,11 +115,6 @@ class ForkServer:
                 self._start()
             return self._control
 
-    def prepare(self, needs: Sequence[str]) -> None:
-        """Has it load these ahead of the first request, and does not wait for that."""
-        with suppress(ConnectionError):
-            self.control.send(json.dumps(list(needs)).encode())
-
     def close(self) -> None:
         """Ends the server and its children."""
         with self._lock:
@@ -127,6 +122,12 @@ class ForkServer:
         self.process.terminate()
         self.process.wait()
         self._control.close()
+
+
+def ask_to_prepare(control: socket.socket, needs: Sequence[str]) -> None:
+    """Has a server load these ahead of the request for a child, and does not wait for that."""
+    with suppress(ConnectionError):
+        control.send(json.dumps(list(needs)).encode())
 
 
 def serve(prepare: Callable[[Sequence[str]], Main]) -> None:

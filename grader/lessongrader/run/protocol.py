@@ -1,6 +1,7 @@
 """What the grader tells the warm parent and its children."""
 
 import struct
+from functools import cache
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -19,6 +20,15 @@ class Setup(Value):
 
     datasets: dict[str, DataSpec]
     scratch: Path
+
+    def save(self) -> None:
+        (self.scratch / "setup.json").write_bytes(self.model_dump_json().encode())
+
+    @staticmethod
+    @cache
+    def of_server() -> "Setup":
+        """A server is started in the scratch folder."""
+        return Setup.model_validate_json(Path("setup.json").read_bytes())
 
 
 class RunOptions(Value):

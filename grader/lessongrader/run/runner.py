@@ -18,8 +18,7 @@ from lessongrader.evidence.records import Overhead, Snapshot
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.submission import Submission
 from lessongrader.run import gpu_faults
-from lessongrader.run.driver import drive
-from lessongrader.run.forkserver import Child
+from lessongrader.run.forkserver import Child, ask_to_prepare
 from lessongrader.run.limits import MB, Limits
 from lessongrader.run.needs import needs
 from lessongrader.run.protocol import GpuShare, RunOptions, Start
@@ -85,12 +84,16 @@ class Runner:
     hidden: tuple[Path, ...]
     options: RunOptions
     gpu: GpuShare | None = None  # for the kernel; the verifier always computes on the CPU
+    meanwhile: Callable[[], None] | None = None  # is called while the warm parent imports
     seconds: dict[str, float] = field(default_factory=dict)
     peak_memory_mb: int = 0
     _needs: tuple[str, ...] = field(default=(), init=False)  # of the run, and so of its verifier
 
     def run(self, work: Work) -> Evidence:
         self._needs = needs(work.sources(), self.options.datasets)
+        if self.parent and self.meanwhile:
+            ask_to_prepare(self.parent, self._needs)
+            self.meanwhile()
         evidence = self._execute(work)
         if self.gpu:
             if fault := gpu_faults.fault(evidence):
@@ -152,6 +155,8 @@ class Runner:
         )
 
     def _execute(self, work: Work) -> Evidence:
+        from lessongrader.run.driver import drive  # a cached run does without Jupyter's imports
+
         with self._folder(work.files) as (folder, out):
             start = self._kernel_start(folder, work)
             with self._child(start, out) as (child, watchdog):

@@ -35,7 +35,7 @@ def results(
         place = path.absolute() if path.is_dir() else path.absolute().parent
         name = assignment_of(read_hand_in(hand_in), place.name, grader.course)
     assignment = grader.course.assignment(name)
-    with grader.kept_warm() as grade:
+    with grader.one_by_one(assignment.datasets if watch else None) as grade:
         while True:
             result = _without_rubrics(grade(grader.job(hand_in, assignment, out)))
             folder.write_result(out, result)

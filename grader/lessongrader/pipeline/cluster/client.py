@@ -90,6 +90,9 @@ class ClusterPool(Pool):
             raise
         return self
 
+    def _import_ahead(self, needs: Sequence[str]) -> None:
+        """The runs are made elsewhere."""
+
     def _agree(self) -> None:
         theirs = self._everywhere(node.describe)
         found = {at: Installation.model_validate_json(each) for at, each in sorted(theirs.items())}
