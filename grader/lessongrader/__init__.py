@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lessongrader.errors import LessongraderError, UsageError
-    from lessongrader.pipeline.grading import Options, batch, grade
+    from lessongrader.pipeline.batches import batch
+    from lessongrader.pipeline.grading import Options, grade
     from lessongrader.result.model import Result
     from lessongrader.result.row import Row
     from lessongrader.selfcheck.notebook import feedback, record
@@ -28,7 +29,8 @@ __all__ = [
 
 _HOMES = {
     "errors": ("LessongraderError", "UsageError"),
-    "pipeline.grading": ("Options", "batch", "grade"),
+    "pipeline.batches": ("batch",),
+    "pipeline.grading": ("Options", "grade"),
     "result.model": ("Result",),
     "result.row": ("Row",),
     "selfcheck.notebook": ("feedback", "record"),

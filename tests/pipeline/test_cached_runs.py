@@ -4,11 +4,11 @@ import os
 
 import pytest
 
+from lessongrader import user_cache
 from lessongrader.course.datasets import OnDemand
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence.collected import Evidence, Incident
 from lessongrader.evidence.records import Raised, Site
-from lessongrader.pipeline import host
 from lessongrader.pipeline.cached_runs import CachedRuns
 from lessongrader.pipeline.messages import Exchange
 from lessongrader.pipeline.remote_run import RemoteRunner, RunNeededError, RunOrder, RunOutcome
@@ -82,11 +82,12 @@ def test_each_of_a_jobs_remote_runs_gets_its_own_outcome(tmp_path):
     assert [each.gpu for each in found] == ["a", "b", "c"]
 
 
-def test_pruning_keeps_the_entries_that_were_used_last(tmp_path):
-    store = Cache(tmp_path)
+def test_pruning_keeps_the_entries_that_were_used_last(tmp_path, monkeypatch):
+    monkeypatch.setenv(user_cache.VARIABLE, str(tmp_path))
+    store = Cache(runs := tmp_path / user_cache.RUNS)
     for age, key in enumerate("abcd"):
         store.put(key, SOUND)
-        os.utime(tmp_path / f"{key}.json", (1000 - age, 1000 - age))
+        os.utime(runs / f"{key}.json", (1000 - age, 1000 - age))
     store.get("d")
-    host.prune(tmp_path, 2 * (tmp_path / "a.json").stat().st_size)
+    user_cache.prune(2 * (runs / "a.json").stat().st_size)
     assert [key for key in "abcd" if store.get(key)] == ["a", "d"]

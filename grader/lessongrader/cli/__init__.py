@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import sys
 from typing import Annotated, Any
 
@@ -82,3 +83,5 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(UsageError.exit_code)
+    finally:
+        gc.freeze()  # or Python searches all its objects for garbage as it exits

@@ -2,6 +2,7 @@
 
 import typer
 
+from lessongrader import user_cache
 from lessongrader.cli import options as o
 from lessongrader.cli.progress import progress_bar
 from lessongrader.errors import LessongraderError
@@ -25,7 +26,7 @@ def doctor(course: o.CourseFolder = None) -> None:
         found = examine(course)
     typer.echo(f"Devices: {', '.join(found.devices)}")
     typer.echo(f"Submissions at a time: {host.default_jobs()}")
-    typer.echo(f"Cache: {host.cache_folder()}")
+    typer.echo(f"Cache: {user_cache.folder()}")
     typer.echo("A submission tried to")
     for attempt, stopped in found.stopped.items():
         typer.echo(f"  {attempt:<40}{'stopped' if stopped else 'NOT STOPPED'}")

@@ -4,7 +4,7 @@ import csv
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from lessongrader.course import csv_table, image_folder
 from lessongrader.course.given_files import read_tree
 from lessongrader.course.settings import DataSpec
+from lessongrader.course.unpacked import unpacked
 from lessongrader.errors import UsageError
 
 _ARRAYS = ("x_train", "y_train", "x_test", "y_test")
@@ -154,7 +155,20 @@ def _arrays(spec: DataSpec) -> DataSet:
     with spec.file.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
         if missing := [name for name in _ARRAYS if name not in stored]:
             raise ValueError(f"it lacks {', '.join(missing)}. Pass each to np.savez by that name.")
-        x_train, y_train, x_test, y_test = (stored[name] for name in _ARRAYS)
+        x = unpacked(spec.file, partial(_examples, stored))
+        y_train, y_test = stored["y_train"], stored["y_test"]
+    y = np.concatenate([y_train.ravel(), y_test.ravel()])
+    if spec.classes:
+        y = _labels(y, spec).astype(y.dtype if y.dtype.kind in "iu" else int)
+    elif _are_finite(y):
+        y = y.astype(np.float64)
+    else:
+        raise ValueError("its targets are not finite numbers. If they are labels, give `classes`.")
+    return DataSet(spec, x, y, y_train.size)
+
+
+def _examples(stored: Mapping[str, NDArray[Any]]) -> NDArray[Any]:
+    x_train, y_train, x_test, y_test = (stored[name] for name in _ARRAYS)
     for part, x, y in (("train", x_train, y_train), ("test", x_test, y_test)):
         if x.ndim < 2 or not x.size or x.shape[1:] != x_train.shape[1:] or y.size != len(x):
             raise ValueError(
@@ -163,14 +177,7 @@ def _arrays(spec: DataSpec) -> DataSet:
             )
         if not _are_finite(x):
             raise ValueError(f"x_{part} must hold finite numbers only. Fill or drop the others.")
-    y = np.concatenate([y_train.ravel(), y_test.ravel()])
-    if spec.classes:
-        y = _labels(y, spec).astype(y.dtype if y.dtype.kind in "iu" else int)
-    elif _are_finite(y):
-        y = y.astype(np.float64)
-    else:
-        raise ValueError("its targets are not finite numbers. If they are labels, give `classes`.")
-    return DataSet(spec, np.concatenate([x_train, x_test]), y, len(x_train))
+    return np.concatenate([x_train, x_test])
 
 
 def _are_finite(values: NDArray[Any]) -> bool:

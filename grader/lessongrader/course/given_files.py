@@ -1,5 +1,7 @@
 """Reads a file or folder that the course gives to submissions."""
 
+import hashlib
+from functools import cache
 from pathlib import Path
 
 import xxhash
@@ -7,6 +9,13 @@ import xxhash
 
 def digest(content: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(content)
+
+
+@cache
+def file_digest(path: Path) -> str:
+    """Read once in a process, like the data set that it stands for."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def read_tree(path: Path) -> dict[str, bytes]:

@@ -5,7 +5,6 @@ import io
 import os
 import sys
 from functools import cache
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -27,12 +26,14 @@ def _pytest(arguments: list[str], *plugins: object) -> tuple[int, str]:
     isolated = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
     printed = io.StringIO()
     with (
-        patch.dict(os.environ, isolated),
-        patch.object(sys, "dont_write_bytecode", True),
+        pytest.MonkeyPatch.context() as patch,
         contextlib.redirect_stdout(printed),
         contextlib.redirect_stderr(printed),
         np.errstate(all="ignore"),
     ):
+        patch.setattr(sys, "dont_write_bytecode", True)
+        for name, value in isolated.items():
+            patch.setenv(name, value)
         return pytest.main([*arguments, *quiet], plugins=list(plugins)), printed.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""Grading one hand-in or a class: the Python API, on which the command line is built."""
+"""The options, their checks, and grading one hand-in. The command line is built on this API."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,29 +9,22 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
-from lessongrader import bundled, defaults
+from lessongrader import bundled, defaults, user_cache
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.given_files import digest
 from lessongrader.defaults import DeviceChoice
 from lessongrader.errors import UsageError
-from lessongrader.intake import roster
 from lessongrader.intake.handin import HandIn
 from lessongrader.pipeline import (
     devices,
-    enrolment,
     folder,
     host,
-    notices,
     ownership,
-    unfinished,
 )
 from lessongrader.pipeline.job import Job
-from lessongrader.pipeline.marks import upgrade_marks
 from lessongrader.pipeline.messages import Failed, Graded, Reply
 from lessongrader.pipeline.pool import Pool
 from lessongrader.pipeline.portable_pool import PortablePool
-from lessongrader.pipeline.publisher import Publisher
-from lessongrader.pipeline.roll import Roll
 from lessongrader.pipeline.ungraded import ungraded
 from lessongrader.result.model import Result, Status
 from lessongrader.result.row import Row
@@ -85,8 +78,8 @@ class Grader:
             raise UsageError("An ordinary kernel cannot be confined, or run as another user.")
         self.options = options
         self.course = Course(Path(options.course) if options.course else None)
-        self._hidden = (bundled.ROOT, self.course.root, host.cache_folder(), *private)
-        self._cache = host.cache_folder() / "runs" if options.cache else None
+        self._hidden = (bundled.ROOT, self.course.root, user_cache.folder(), *private)
+        self._cache = user_cache.folder() / user_cache.RUNS if options.cache else None
         self._checked: set[Assignment] = set()
 
     def job(self, hand_in: HandIn, assignment: Assignment, out: Path, seed: int = 0) -> Job:
@@ -170,8 +163,7 @@ class Grader:
             )
             with devices.settled(options.device, local) as pool:
                 yield pool
-        if self._cache:
-            host.prune(self._cache)
+        user_cache.prune()
 
     def _settled(self, job: Job, reply: Reply) -> Graded:
         """Where the worker failed, writes the result that says so."""
@@ -199,56 +191,3 @@ def grade(path: Location, assignment: str, out: Location, options: Options | Non
     with folder.locked(out):
         list(grader.run([job]))
         return folder.read_result(out)
-
-
-def batch(
-    path: Location,
-    assignment: str,
-    out: Location,
-    options: Options | None = None,
-    progress: Progress | None = None,
-    *,
-    replace: bool = False,
-    notify: Callable[[str], None] | None = None,
-) -> list[Row]:
-    """Grades hand-ins into the class in `out`, and returns a row for each of its students.
-
-    Writes `grades.csv`, `index.html` and `students/<id>/`. Students whom `path` does not name stay
-    as they were, unless `replace` is true. `notify` is told how the class has changed.
-    """
-    path, out = Path(path), Path(out)
-    grader = Grader(options or Options(), path, out)
-    asked = grader.course.assignment(assignment)
-    without = folder.written(out, folder.OF_CLASS)
-    hand_ins = roster.find(path, without, one_file=(out / folder.ROLL).is_file())
-    roll = Roll.of(asked)
-    enrolment.earlier_students(out, roll, replace)  # a refusal leaves no lock file behind
-    with folder.locked(out):
-        earlier = enrolment.earlier_students(out, roll, replace)
-        placed = enrolment.places(hand_ins, earlier)
-        named = {student.key: student.id for student, _ in placed}
-        jobs = [
-            _class_job(grader, each.model_copy(update={"id": id}), asked, out)
-            for each, id in zip(hand_ins, named.values(), strict=True)
-        ]
-        upgrade_marks(out)
-        unfinished.begin(out, named, path.absolute())
-        for _ in grader.run(jobs, progress):
-            pass
-        regraded = {before for _, before in placed if before}
-        kept = [] if replace else [each for each in earlier if each not in regraded]
-        students = (*kept, *(student for student, _ in placed))
-        enrolment.record(out, roll.model_copy(update={"students": students}), placed, earlier)
-        done = [*named, *(each.key for each in regraded)]
-        unfinished.end(out, unfinished.read(out).students if replace else done)
-        standings = Publisher(out).publish()
-        if notify:
-            added = {student.id for student, before in placed if earlier and not before}
-            for line in notices.after_batch(out, standings, added, {each.id for each in kept}):
-                notify(line)
-        return [each.row for each in standings]
-
-
-def _class_job(grader: Grader, hand_in: HandIn, assignment: Assignment, out: Path) -> Job:
-    job = grader.job(hand_in, assignment, folder.of_student(out, hand_in.id))
-    return job.model_copy(update={"program": folder.program_of(out.resolve(), hand_in.id)})

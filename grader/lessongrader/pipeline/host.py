@@ -6,14 +6,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-import psutil
+from lessongrader import user_cache
 
 CAN_FORK = sys.platform == "linux"  # and have the children confined and watched
 _MB = 2**20
 _PARENTS_MB = 900  # the two fork servers
 _WORKER_MB = 1000  # a run on the image exercises, and its judge
-_CACHE_MB = 4096
 _CGROUP = Path("/sys/fs/cgroup")
 _ONE_THREAD = dict.fromkeys(
     (
@@ -23,25 +21,6 @@ _ONE_THREAD = dict.fromkeys(
     "1",
 )
 _PASSED_ON = ("LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-
-
-def cache_folder() -> Path:
-    return Path(
-        os.environ.get("LESSONGRADER_CACHE") or platformdirs.user_cache_path("lessongrader")
-    ).resolve()
-
-
-def prune(runs: Path, most_bytes: int = _CACHE_MB * _MB) -> None:
-    """Deletes the cached runs that were used longest ago, until the rest fit."""
-    entries = []
-    for path in runs.glob("*.json"):
-        with suppress(OSError):  # another grader may be pruning too
-            found = path.stat()
-            entries.append((found.st_mtime_ns, found.st_size, path))
-    for _, size, path in sorted(entries, reverse=True):
-        if (most_bytes := most_bytes - size) < 0:
-            with suppress(OSError):
-                path.unlink()
 
 
 def _cgroup_numbers(controller: str, *names: str) -> list[list[int]]:
@@ -61,6 +40,8 @@ def _cgroup_numbers(controller: str, *names: str) -> list[list[int]]:
 
 def default_jobs(more_mb: int = 0) -> int:
     """As many as the cores and the memory allow, if each needs `more_mb` beyond the usual."""
+    import psutil  # late, so that a command starts its servers sooner
+
     quotas = _cgroup_numbers("cpu", "cpu.max")
     quotas += _cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -73,7 +54,7 @@ def default_jobs(more_mb: int = 0) -> int:
 
 
 def worker_environment() -> dict[str, str]:
-    return {**os.environ, **_ONE_THREAD}
+    return {**os.environ, **_ONE_THREAD, user_cache.VARIABLE: str(user_cache.folder())}
 
 
 def kernel_environment(home: Path) -> dict[str, str]:
@@ -93,5 +74,6 @@ def kernel_environment(home: Path) -> dict[str, str]:
         "TORCHDYNAMO_DISABLE": "1",  # torch.compile would need a C++ compiler, and hide the steps
         "JOBLIB_MULTIPROCESSING": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "MPLCONFIGDIR": str(cache_folder() / "matplotlib"),
+        "MPLCONFIGDIR": str(user_cache.folder() / "matplotlib"),
+        user_cache.VARIABLE: str(user_cache.folder()),
     }

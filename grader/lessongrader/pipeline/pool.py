@@ -65,9 +65,7 @@ class Pool:
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Each job with its reply, as they finish. The longest start first."""
-        ordered = self._ordered(jobs)
-        if len(jobs) > 1:
-            self.expect_many({name for job in jobs for name in job.options.datasets})
+        ordered = self._planned(jobs, self._size)
         futures = {self._threads.submit(self.grade, job): job for job in ordered}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
@@ -109,8 +107,14 @@ class Pool:
         if self._closing.is_set():
             raise LessongraderError("Grading was stopped.")
 
-    def _ordered(self, jobs: Sequence[Job]) -> Sequence[Job]:
-        if not 1 < len(jobs) <= _WORTH_ORDERING * self._size:
+    def _planned(self, jobs: Sequence[Job], workers: int) -> Sequence[Job]:
+        ordered = self._ordered(jobs, workers)  # before the data, so the warm parent starts sooner
+        if len(jobs) > 1:
+            self.expect_many({name for job in jobs for name in job.options.datasets})
+        return ordered
+
+    def _ordered(self, jobs: Sequence[Job], workers: int) -> Sequence[Job]:
+        if not 1 < len(jobs) <= _WORTH_ORDERING * workers:
             return jobs
         if not isinstance(reply := self._ask(Estimate(jobs=jobs)), Estimates):
             return jobs

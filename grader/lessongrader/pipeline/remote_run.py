@@ -5,11 +5,10 @@ import socket
 from collections import Counter
 from dataclasses import dataclass, field
 
-from lessongrader import bundled
+from lessongrader import bundled, user_cache
 from lessongrader.course.datasets import OnDemand
 from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Measured
-from lessongrader.pipeline import host
 from lessongrader.pipeline.messages import Exchange, Execute
 from lessongrader.run.protocol import RunOptions, Setup
 from lessongrader.run.runner import Runner, Work
@@ -29,7 +28,7 @@ class RunOutcome(Measured):
 
 def execute(request: Execute, parent: socket.socket, setup: Setup) -> None:
     order = RunOrder.model_validate_json(request.exchange.order.read_bytes())
-    datasets, hidden = OnDemand(setup.datasets), (bundled.ROOT, host.cache_folder())
+    datasets, hidden = OnDemand(setup.datasets), (bundled.ROOT, user_cache.folder())
     runner = Runner(parent, datasets, setup.scratch, hidden, order.options, request.gpu)
     evidence = runner.run(order.work)
     outcome = RunOutcome(

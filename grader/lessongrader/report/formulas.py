@@ -3,8 +3,6 @@
 import re
 from xml.etree.ElementTree import tostring
 
-from latex2mathml.converter import convert_to_element
-
 # Nothing that hides, colours or moves its content, so that the marker sees all that was written.
 TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mfrac", "msqrt", "mroot"),
@@ -20,6 +18,8 @@ def mathml(latex: str, is_block: bool) -> str:
     """Empty if it cannot be drawn."""
     if len(latex) > _LONGEST or _DEFINES_MACRO.search(latex):
         return ""
+    from latex2mathml.converter import convert_to_element  # slow, and few pages need it
+
     latex = re.sub(r"\\(begin|end)\{equation\*?\}", "", latex).replace("{aligned}", "{align*}")
     try:
         element = convert_to_element(latex, display="block" if is_block else "inline")

@@ -12,7 +12,7 @@ import xxhash
 from pydantic import ValidationError
 
 from lessongrader import atomic, versions
-from lessongrader.course.given_files import read_tree
+from lessongrader.course.given_files import file_digest, read_tree
 from lessongrader.course.settings import DataSpec
 from lessongrader.evidence.collected import Evidence
 from lessongrader.run.protocol import RunOptions
@@ -39,7 +39,7 @@ def platform_id() -> str:
 @cache
 def data_digest(file: Path) -> str:
     if not file.is_dir():
-        return xxhash.xxh3_128_hexdigest(file.read_bytes())
+        return file_digest(file)
     digests = {name: xxhash.xxh3_128_hexdigest(each) for name, each in read_tree(file).items()}
     return xxhash.xxh3_128_hexdigest(json.dumps(digests).encode())
 

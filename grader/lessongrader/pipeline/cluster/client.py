@@ -140,8 +140,7 @@ class ClusterPool(Pool):
 
     def grade_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Reply]]:
         """Only as many are read as can soon be run, however large the class."""
-        self._share_data(jobs)
-        waiting = deque(self._ordered(jobs, self._count_slots()))
+        waiting = deque(self._planned(jobs, self._count_slots()))
         futures: dict[Future[Reply], Job] = {}
         while waiting or futures:
             room = self._count_slots() + self._size - len(futures)

@@ -22,7 +22,7 @@ _SAVERS = (keras.callbacks.ModelCheckpoint, keras.callbacks.BackupAndRestore)
 def may_accelerate(model: Any, kinds: tuple[Kind, ...], callbacks: Any) -> bool:
     """Whether a call that runs these kinds of step, under these callbacks, may skip batches."""
     return (
-        _plain_runtime()
+        is_plain_runtime()
         and model._distribute_strategy is None
         and not model.run_eagerly
         and not model.jit_compile
@@ -32,7 +32,7 @@ def may_accelerate(model: Any, kinds: tuple[Kind, ...], callbacks: Any) -> bool:
     )
 
 
-def _plain_runtime() -> bool:
+def is_plain_runtime() -> bool:
     return bool(
         tf.executing_eagerly()
         and not tf.config.functions_run_eagerly()

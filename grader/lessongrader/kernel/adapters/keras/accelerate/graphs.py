@@ -28,7 +28,7 @@ class Graph:
 
     def run(self, epoch: Epoch, span: range, captures: Tensors) -> Any:
         """Run the step on a span of equally sized batches; return what the last gave."""
-        config = _config()
+        config = current_config()
         if config not in self._loops:
             results = self._call_and_define_loop(epoch, span[:1], captures)
             span = span[1:]
@@ -59,7 +59,7 @@ class Graph:
         """What `tf.function` does in the end, less its matching of arguments to traces."""
         with InterpolateRuntimeError(self.concrete._inference_function):
             inputs, count = [*batch, *captures], len(self.concrete.outputs)
-            return _execute(self.concrete.name, count, inputs, _config())
+            return run_function(self.concrete.name, count, inputs, current_config())
 
     def _call_and_define_loop(self, epoch: Epoch, span: range, captures: Tensors) -> Tensors:
         """TensorFlow reveals a graph only as it optimises it, on the first call."""
@@ -78,7 +78,7 @@ class Graph:
         step = self._on_batches(graphs) if numeric else None
         if step is not None and is_plain(step.node):
             loop = define_loop(step, _types(epoch.columns), _types(captures), _types(results))
-        self._loops[_config()] = loop
+        self._loops[current_config()] = loop
         return results
 
     def _loop(self, loop: str, epoch: Epoch, span: range, captures: Tensors) -> Tensors:
@@ -86,7 +86,9 @@ class Graph:
         inputs = [_scalar(start), _scalar(start + len(span)), rows, *epoch.columns, *captures]
         inputs += [_scalar(0, dtype) for dtype in self._result_types]
         try:
-            return _execute(loop, len(self._result_types), inputs, _unoptimised(_config()))
+            return run_function(
+                loop, len(self._result_types), inputs, unoptimised(current_config())
+            )
         except tf.errors.InvalidArgumentError as error:
             failure = error
         # The loop's error names neither the op nor its line. Stock's does, so provoke that.
@@ -95,7 +97,7 @@ class Graph:
         raise failure
 
 
-def _execute(name: str | bytes, results: int, inputs: Tensors, config: bytes) -> Tensors:
+def run_function(name: str | bytes, results: int, inputs: Tensors, config: bytes) -> Tensors:
     attrs = ("executor_type", "", "config_proto", config)
     return execute.quick_execute(name, results, inputs, attrs, context.context()) or []
 
@@ -125,13 +127,13 @@ def _scalar(value: int, dtype: Any = tf.int32) -> Any:
     return tf.constant(value, dtype)
 
 
-def _config() -> bytes:
+def current_config() -> bytes:
     config: bytes = context.context().function_call_options.config_proto_serialized
     return config
 
 
 @functools.cache
-def _unoptimised(config: bytes) -> bytes:
+def unoptimised(config: bytes) -> bytes:
     settings = ConfigProto.FromString(config)
     settings.graph_options.rewrite_options.disable_meta_optimizer = True
     serialized: bytes = settings.SerializeToString()

@@ -13,6 +13,7 @@ import tensorflow as tf
 from keras import initializers
 from keras.src.backend import Variable
 from keras.src.backend.common.stateless_scope import in_stateless_scope
+from keras.src.backend.tensorflow.optimizer import TFOptimizer
 from keras.src.backend.tensorflow.trainer import TFEpochIterator
 from keras.src.callbacks.callback_list import CallbackList
 from keras.src.metrics.reduction_metrics import Mean
@@ -29,6 +30,7 @@ from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
 from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, reset_mean
 from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step, accelerating
 from lessongrader.kernel.adapters.keras.accelerate.traces import forget_shared
+from lessongrader.kernel.adapters.keras.accelerate.updates import updating_in_one_call
 
 Method = Callable[..., Any]
 
@@ -42,7 +44,7 @@ _PLAIN_INITIALIZERS = (
 
 
 def install() -> None:
-    """Accelerate `fit`, `evaluate` and `predict`."""
+    """Accelerate `fit`, `evaluate`, `predict` and the optimisers."""
     uninstall()
     _patch(Trainer, "fit", _deciding, Kind.TRAIN, Kind.TEST)
     _patch(Trainer, "evaluate", _deciding, Kind.TEST)
@@ -56,6 +58,7 @@ def install() -> None:
     _patch(Mean, "reset_state", _resetting_directly)
     _patch(Variable, "_initialize_with_initializer", _initializing_directly)
     _patch(Variable, "numpy", _reading_directly)
+    _patch(TFOptimizer, "_backend_update_step", updating_in_one_call)
 
 
 def uninstall() -> None:
