@@ -71,6 +71,7 @@ def kernel_environment(home: Path) -> dict[str, str]:
         "KERAS_BACKEND": "tensorflow",
         "CUDA_VISIBLE_DEVICES": "-1",  # a child that is given a GPU names it after the fork
         "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TF_MKL_OPTIMIZE_PRIMITIVE_MEMUSE": "0",  # or oneDNN plans some convolutions at each step
         "TORCHDYNAMO_DISABLE": "1",  # torch.compile would need a C++ compiler, and hide the steps
         "JOBLIB_MULTIPROCESSING": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",

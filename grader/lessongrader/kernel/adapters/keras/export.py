@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import keras
@@ -20,9 +21,9 @@ from lessongrader.kernel.adapters.keras.compat import (
 from lessongrader.kernel.provenance.tracker import as_matrix
 
 _TRAINING_ONLY = ("_regularizer", "_constraint", "_initializer", "compile_config", "seed")
-_BUILT: dict[
-    str, Any
-] = {}  # runs of one architecture differ in layer names only, and share a model
+_WORTH_TRACING = 1000  # rows in one call
+# Runs of one architecture differ in layer names only, and share a model.
+_BUILT: dict[str, Any] = {}
 
 
 class _NotPlainError(Exception):
@@ -69,9 +70,7 @@ def _as_graph(model: Any, shape: tuple[int, ...]) -> dict[str, Any]:
         flat = [tf.reshape(tf.cast(part, tf.float32), (tf.shape(inputs)[0], -1)) for part in made]
         return tf.concat(flat, 1)
 
-    spec = tf.TensorSpec((None, *shape), tf.float32, name="inputs")
-    traced = tf.function(forward, autograph=False).get_concrete_function(spec)
-    frozen = convert_variables_to_constants_v2(traced)
+    frozen = convert_variables_to_constants_v2(_traced(forward, shape))
     ends = json.dumps([frozen.inputs[0].name, frozen.outputs[0].name])
     graph = frozen.graph.as_graph_def().SerializeToString()
     return {"format": "graph", "config": ends, "payload": graph}
@@ -79,7 +78,25 @@ def _as_graph(model: Any, shape: tuple[int, ...]) -> dict[str, Any]:
 
 def rebuild(snapshot: Snapshot) -> Callable[[Floats, OutputKind], Floats]:
     model = _from_graph(snapshot) if snapshot.format == "graph" else _from_configuration(snapshot)
-    return lambda x, _: as_matrix(model(x.astype(np.float32, copy=False), training=False))
+    forward = partial(model, training=False)
+    if snapshot.format == "graph" or not any(map(_gains_by_tracing, model._flatten_layers())):
+        return lambda x, _: as_matrix(forward(x.astype(np.float32, copy=False)))
+    traced = cache(lambda shape: _traced(forward, shape))
+
+    def outputs(x: Floats, _: OutputKind) -> Floats:
+        call = traced(x.shape[1:]) if len(x) >= _WORTH_TRACING else forward
+        return as_matrix(call(tf.constant(x.astype(np.float32, copy=False))))
+
+    return outputs
+
+
+def _gains_by_tracing(layer: Any) -> bool:
+    return isinstance(layer, keras.layers.RNN | keras.layers.Conv2D)
+
+
+def _traced(forward: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
+    spec = tf.TensorSpec((None, *shape), tf.float32, name="inputs")
+    return tf.function(forward, autograph=False).get_concrete_function(spec)
 
 
 def _from_graph(snapshot: Snapshot) -> Any:

@@ -18,12 +18,13 @@ from keras.src.backend.tensorflow.trainer import TFEpochIterator
 from keras.src.callbacks.callback_list import CallbackList
 from keras.src.metrics.reduction_metrics import Mean
 from keras.src.trainers.data_adapters.array_data_adapter import can_convert_arrays
+from keras.src.trainers.data_adapters.array_slicing import NumpySliceable
 from keras.src.trainers.epoch_iterator import EpochIterator
 from keras.src.utils.python_utils import pythonify_logs
+from tensorflow.python.framework import constant_op
 
-from lessongrader.kernel.adapters.keras.accelerate.eligibility import (
-    may_accelerate,
-)
+from lessongrader.kernel.adapters.keras.accelerate.buffers import casting_once, converting_once
+from lessongrader.kernel.adapters.keras.accelerate.eligibility import may_accelerate
 from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
 from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
 from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
@@ -59,6 +60,8 @@ def install() -> None:
     _patch(Variable, "_initialize_with_initializer", _initializing_directly)
     _patch(Variable, "numpy", _reading_directly)
     _patch(TFOptimizer, "_backend_update_step", updating_in_one_call)
+    _patch(NumpySliceable, "cast", casting_once)
+    _patch(constant_op, "convert_to_eager_tensor", converting_once)
 
 
 def uninstall() -> None:
@@ -67,7 +70,7 @@ def uninstall() -> None:
     forget_shared()
 
 
-def _patch(owner: type, name: str, wrap: Callable[..., Method], *arguments: Any) -> None:
+def _patch(owner: Any, name: str, wrap: Callable[..., Method], *arguments: Any) -> None:
     stock = getattr(owner, name)
     if name in vars(owner):
         _patches.callback(setattr, owner, name, stock)
