@@ -62,7 +62,7 @@ def pack(
     hidden = f" and {counted(packed.hidden_checks, 'hidden check')}" * bool(packed.hidden_checks)
     typer.echo(f"For students:   {packed.student} (without references{hidden})")
     for check in packed.withheld:
-        typer.echo(f"  {check} counts as hidden there: it cannot do without its formula.")
+        typer.echo(f"  {check} counts as hidden there: it would give an answer away.")
     typer.echo(f"For Gradescope: {packed.gradescope} (with everything: keep it private)")
     typer.echo(
         f"On Gradescope, set a time-out of {counted(gradescope_minutes, 'minute')} and at least "

@@ -13,6 +13,7 @@ from typing import Any
 from lessongrader.course.datasets import load_all
 from lessongrader.course.settings import DataSpec
 from lessongrader.evidence import reader
+from lessongrader.kernel.adapters.keras import accelerate
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.run.needs import DATA
 from lessongrader.sandbox import support
@@ -29,7 +30,6 @@ FRAMEWORKS = {
         "tensorflow.keras.datasets",
         "tensorflow.keras.utils",
         f"{_ADAPTERS}.keras.hooks",
-        f"{_ADAPTERS}.keras.accelerate",
     ),
     # An optimiser would import `_dynamo`, which takes as long as PyTorch itself.
     "torch": ("torch", "torch._dynamo", f"{_ADAPTERS}.torch.instrument"),
@@ -79,7 +79,8 @@ def _locator(datasets: tuple[tuple[str, DataSpec], ...]) -> Locator:
 def _import_kernel() -> None:
     with _in_place_of({"debugpy": None}):  # nobody debugs a run, and the kernel does without
         importlib.import_module("ipykernel.debugger")
-    importlib.import_module("IPython.extensions.storemagic")
+    for name in ("extensions.storemagic", "core.debugger", "core.oinspect", "core.completerlib"):
+        importlib.import_module(f"IPython.{name}")
 
 
 @cache
@@ -88,6 +89,8 @@ def _import_keras() -> None:
     with _in_place_of({name: _on_first_use(name) for name in ("scipy.signal", "keras.wrappers")}):
         _import_if_present("tensorflow")
         _import_if_present("keras")
+    if "keras" in sys.modules:
+        accelerate.prepare()
 
 
 def _on_first_use(name: str) -> ModuleType:

@@ -13,3 +13,11 @@ def install() -> None:
         from lessongrader.kernel.adapters.keras.accelerate import seam
 
         seam.install()
+
+
+def prepare() -> None:
+    """For the warm parent: what each of its children would do first. It starts no thread."""
+    if releases.tested():
+        from lessongrader.kernel.adapters.keras.accelerate import kernels, seam  # noqa: F401
+
+        kernels.register_all()
