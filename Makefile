@@ -10,6 +10,7 @@ install: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --compile --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q grader  # as pip does for a wheel
 	touch $@
 
 demo: install
@@ -25,8 +26,8 @@ test-slow: install
 # Grades the main references, and tries the guards and the accelerated path, with Colab's libraries
 # under conda-forge's Python.
 test-colab: .venv-colab/.installed
-	.venv-colab/bin/python -m pytest --disable-warnings tests/kernel/test_accelerate.py \
-		tests/kernel/test_own_loops.py \
+	.venv-colab/bin/python -m pytest --disable-warnings \
+		$(addprefix tests/kernel/test_,accelerate*.py eager_updates.py own_loops.py) \
 		$(addprefix tests/pipeline/test_,references.py runaways.py guards.py)
 
 .venv-colab/.installed: pyproject.toml tests/colab/constraints.txt | install

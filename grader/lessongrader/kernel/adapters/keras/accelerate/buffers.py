@@ -9,11 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 from numpy.typing import DTypeLike, NDArray
 from tensorflow.python.framework.ops import EagerTensor
 
 _ALIGNMENT = 64
 _LARGE = 2**20  # bytes
+_TYPES = (np.uint8, np.int32, np.int64, np.float32, np.float64)
 
 # The memory of the copies made here, by id. No code of the student's sees it.
 _private: weakref.WeakValueDictionary[int, NDArray[np.uint8]] = weakref.WeakValueDictionary()
@@ -28,7 +30,7 @@ def casting_once(stock: Callable[..., Any]) -> Callable[..., Any]:
 
 def converting_once(stock: Callable[..., Any]) -> Callable[..., Any]:
     def convert(value: Any, context: Any, dtype: Any = None) -> Any:
-        if dtype is not None or not _is_large(value):
+        if not _is_large(value) or (dtype is not None and tf.as_dtype(dtype) != value.dtype):
             return stock(value, context, dtype)
         if id(value.base) not in _private:
             value = _aligned_copy(value, value.dtype)
@@ -39,7 +41,7 @@ def converting_once(stock: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _is_large(value: Any) -> bool:
-    return type(value) is np.ndarray and value.nbytes >= _LARGE and value.dtype.kind in "iuf"
+    return type(value) is np.ndarray and value.nbytes >= _LARGE and value.dtype in _TYPES
 
 
 def _aligned_copy(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

@@ -22,12 +22,14 @@ from keras.src.trainers.data_adapters.array_slicing import NumpySliceable
 from keras.src.trainers.epoch_iterator import EpochIterator
 from keras.src.utils.python_utils import pythonify_logs
 from tensorflow.python.framework import constant_op
+from tensorflow.python.ops import gen_dataset_ops
 
 from lessongrader.kernel.adapters.keras.accelerate.buffers import casting_once, converting_once
 from lessongrader.kernel.adapters.keras.accelerate.eligibility import may_accelerate
 from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
 from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
 from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
+from lessongrader.kernel.adapters.keras.accelerate.maps import mapping_in_place, mapping_in_turn
 from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, reset_mean
 from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step, accelerating
 from lessongrader.kernel.adapters.keras.accelerate.traces import forget_shared
@@ -45,7 +47,7 @@ _PLAIN_INITIALIZERS = (
 
 
 def install() -> None:
-    """Accelerate `fit`, `evaluate`, `predict` and the optimisers."""
+    """Accelerate `fit`, `evaluate`, `predict`, the optimisers and `tf.data`."""
     uninstall()
     _patch(Trainer, "fit", _deciding, Kind.TRAIN, Kind.TEST)
     _patch(Trainer, "evaluate", _deciding, Kind.TEST)
@@ -62,6 +64,8 @@ def install() -> None:
     _patch(TFOptimizer, "_backend_update_step", updating_in_one_call)
     _patch(NumpySliceable, "cast", casting_once)
     _patch(constant_op, "convert_to_eager_tensor", converting_once)
+    _patch(gen_dataset_ops, "map_dataset", mapping_in_place)
+    _patch(gen_dataset_ops, "parallel_map_dataset_v2", mapping_in_turn)
 
 
 def uninstall() -> None:
