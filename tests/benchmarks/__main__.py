@@ -19,7 +19,18 @@ from tests.benchmarks.peers import Peers, balanced
 from tests.benchmarks.tables import PEERS, Figures
 from tests.benchmarks.timing import InvalidRunError
 
-PARTS = ("ours", "cold", "regrade", "products", "quick", *PEERS, "per-core", "scale", "cluster")
+_WITH_PEERS = (*PEERS, "per-core", "mixed", "styles")
+PARTS = (
+    "ours",
+    "cold",
+    "regrade",
+    "products",
+    "quick",
+    "one-file",
+    *_WITH_PEERS,
+    "scale",
+    "cluster",
+)
 _LIGHT_CLASSES = (30, 300)
 
 
@@ -51,17 +62,34 @@ class Bench:
             "regrade": lambda: self._ours.regrade(),
             "products": lambda: {"seconds": products.seconds(self._ours.evidence)},
             "quick": lambda: self._ours.quick(),
+            "one-file": lambda: self._ours.one_file(),
             "per-core": self._per_core,
+            "mixed": self._mixed,
+            "styles": self._styles,
             "cluster": lambda: self._ours.cluster(),
             "scale": lambda: {str(count): self._ours.light(count) for count in _LIGHT_CLASSES},
         }[part]()
 
-    def _per_core(self) -> Figures:
+    def _faster_peer(self) -> Figures:
         measured = filter(None, map(self._figures["parts"].get, PEERS))
         unmeasured = {"peer": PEERS[0], "alone": {}}
-        faster = min(measured, key=lambda run: run["seconds"], default=unmeasured)
+        return min(measured, key=lambda run: run["seconds"], default=unmeasured)
+
+    def _per_core(self) -> Figures:
+        faster = self._faster_peer()
         shares = balanced(self._class, faster["alone"], host.default_jobs())
         return self._peers.grade(faster["peer"], shares)
+
+    def _mixed(self) -> Figures:
+        mixed = notebooks.write_mixed(self._scratch / "mixed")
+        ours = self._ours.mixed_class(mixed)
+        return {"ours": ours, **self._peers.grade(self._faster_peer()["peer"], [mixed])}
+
+    def _styles(self) -> Figures:
+        return {
+            script.stem: {"plain": self._peers.plain(script), "ours": self._ours.style(script)}
+            for script in notebooks.STYLES
+        }
 
 
 def _machine() -> str:
@@ -77,7 +105,7 @@ def main() -> int:
     parser.add_argument("--peers", type=Path, default=bundled.ROOT / ".venv-peers")
     call = parser.parse_args()
     parts = [part for part in PARTS if part in call.only]
-    if {*PEERS, "per-core"} & set(parts) and not (call.peers / "bin" / "otter").exists():
+    if set(_WITH_PEERS) & set(parts) and not (call.peers / "bin" / "otter").exists():
         parser.error(f"{call.peers} does not hold the peers; `make bench` installs them")
     if call.keep and not call.out.exists():
         parser.error(f"there are no figures in {call.out} to keep")

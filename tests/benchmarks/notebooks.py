@@ -19,6 +19,10 @@ VARIANTS: dict[str, dict[str, object]] = {
     "confidence-report": {"EPOCHS": 3, "DATASET": "fashion_mnist"},
 }
 _VARIANT_SEED = 7
+# Answers to one exercise in other styles of training. The mixed class has each under five seeds.
+STYLES = sorted(Path(__file__).with_name("styles").glob("*.py"))
+STYLES_EXERCISE = "fashion-mnist"
+_SEEDS_OF_A_STYLE = 5
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -53,6 +57,19 @@ def write_class(folder: Path) -> list[Notebook]:
             path = folder / exercise.lesson / f"{name}-{kind}.ipynb"
             written.append(write(path, with_constants(exercise, constants), name))
     return written
+
+
+def write_mixed(folder: Path) -> list[Notebook]:
+    """In the folder of their lesson. Not every style is what the exercise asks for."""
+    lesson = folder / Course().exercises[STYLES_EXERCISE].lesson
+    return [
+        write(
+            lesson / f"{style.stem}-{seed}.ipynb",
+            style.read_text().replace("SEED = 0", f"SEED = {seed}"),
+        )
+        for style in STYLES
+        for seed in range(_SEEDS_OF_A_STYLE)
+    ]
 
 
 def write_light(folder: Path, count: int) -> list[Notebook]:

@@ -74,6 +74,7 @@ class Peers:
             np.savez(folder / spec.file.name, **np.load(spec.file))
             script += f"_serve({spec.keras!r}, {str(folder / spec.file.name)!r})\n"
         (startup / "data.py").write_text(script)
+        self._serve_data = script
         self._settings = {
             "PATH": f"{self._bin}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": "",
@@ -102,6 +103,11 @@ class Peers:
         for name in found.keys() & libraries.keys():
             require(found[name] == libraries[name], f"The peers have {name} {found[name]}.")
         return {name: found[name] for name in ("nbgrader", "otter-grader")}
+
+    def plain(self, script: Path) -> float:
+        """Under Python alone, which may use every core."""
+        code = f"{self._serve_data}import runpy; runpy.run_path({str(script)!r})"
+        return self._run("python", "-c", code, cwd=self._folder).seconds
 
     def grade(self, peer: str, shares: Sequence[Sequence[Notebook]]) -> Figures:
         """One process for each share of the class, all at once. Setting up is not timed."""

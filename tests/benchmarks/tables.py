@@ -22,6 +22,19 @@ def _class(parts: Figures) -> Iterator[Row]:
         yield f"{run['peer']}, {how}", f"{run['seconds']:.1f}", ratio, memory
 
 
+def _mixed(parts: Figures) -> Iterator[Row]:
+    if run := parts.get("mixed"):
+        yield "lessongrader", f"{run['ours']:.1f}", ""
+        ratio = f"{run['seconds'] / run['ours']:.1f}x"
+        yield f"{run['peer']}, as it ships", f"{run['seconds']:.1f}", ratio
+
+
+def _styles(parts: Figures) -> Iterator[Row]:
+    for name, run in parts.get("styles", {}).items():
+        share = f"{run['ours'] / run['plain']:.2f}"
+        yield name.replace("_", " "), f"{run['plain']:.1f}", f"{run['ours']:.1f}", share
+
+
 def _cold(parts: Figures) -> Iterator[Row]:
     for name, ours in parts.get("cold", {}).get("alone", {}).items():
         theirs = {peer: parts[peer]["alone"][name] for peer in PEERS if peer in parts}
@@ -45,6 +58,12 @@ def _others(parts: Figures) -> Iterator[Row]:
         yield "the class's matrix products, on one core", f"{parts['products']['seconds']:.1f}"
     if "regrade" in parts:
         yield "a regrade from the cache, for each submission", f"{parts['regrade']['each']:.2f}"
+    if one := parts.get("one-file"):
+        yield "`grade` of a NumPy exercise, cold", f"{one['cold']:.2f}"
+        least, most = min(one["cached"].values()), max(one["cached"].values())
+        yield "`grade` of one of the class's references, cached", f"{least:.2f} to {most:.2f}"
+        for name, added in one["saves"].items():
+            yield f"a save of `{name}` under `--watch`, beyond its own code", f"{added:.2f}"
     for word, seconds in parts.get("quick", {}).items():
         yield f"`lessongrader {word}`", f"{seconds:.2f}"
 
@@ -62,6 +81,8 @@ def _cluster(parts: Figures) -> Iterator[Row]:
 
 _TABLES = {
     _class: ("the class", "seconds", "ours is faster by", "largest worker"),
+    _mixed: ("the mixed class", "seconds", "ours is faster by"),
+    _styles: ("one script, cold (s)", "plain Python", "`grade`", "share"),
     _cold: ("one submission, cold (s)", "lessongrader", *PEERS, "against the faster"),
     _stages: ("stage (s)", "mean", "longest", "the class"),
     _others: ("also", "seconds"),

@@ -16,7 +16,7 @@ from lessongrader.result.model import Result
 from lessongrader.sandbox import support
 from lessongrader.selfcheck.guess import assignment_of
 
-_POLL_SECONDS = 0.3
+_POLL_SECONDS = 0.1
 
 
 def for_trusted_code(options: Options) -> Options:
