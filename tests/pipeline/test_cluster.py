@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -125,10 +126,11 @@ def test_runs_are_confined_and_get_their_files(site, orphans):
 
 
 def test_a_worker_uses_no_path_of_the_caller_and_stays_warm(site, orphans):
-    servers = [" ".join(each.cmdline()) for each in site.cluster.processes["second"].children()]
-    (parent,) = (command for command in servers if "lessongrader.kernel" in command)
-    assert "walks.csv" in parent
-    assert str(site.top / "course") not in parent
+    servers = site.cluster.processes["second"].children()
+    (parent,) = (each for each in servers if "lessongrader.kernel" in each.cmdline())
+    setup = Path(parent.cwd(), "setup.json").read_text()
+    assert "walks.csv" in setup
+    assert str(site.top / "course") not in setup
 
 
 def test_nothing_outlives_a_killed_worker(orphans):
