@@ -3,34 +3,27 @@
 import math
 import socket
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lessongrader import atomic
-from lessongrader.advice.assemble import assemble, max_score
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.datasets import OnDemand
 from lessongrader.course.starter import starter_script
-from lessongrader.errors import LessongraderError, UngradableError
-from lessongrader.evidence import reader
-from lessongrader.evidence.collected import Evidence, Incident
+from lessongrader.errors import UngradableError
+from lessongrader.evidence.collected import Incident
 from lessongrader.intake.fingerprint import own_code, program_of
 from lessongrader.intake.loading import Reading, readings
 from lessongrader.intake.submission import Submission
-from lessongrader.judge import session
-from lessongrader.judge.context import Context
-from lessongrader.judge.plugin import Judge
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.cached_runs import CachedRuns
 from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.messages import Done, Grade, Graded
 from lessongrader.pipeline.remote_run import RemoteRunner
 from lessongrader.pipeline.ungraded import ungraded
-from lessongrader.report import student
 from lessongrader.result.attention import Attention
 from lessongrader.result.model import Code, Result, Status
 from lessongrader.result.row import Row
@@ -38,13 +31,16 @@ from lessongrader.run import replay
 from lessongrader.run.cache import Cache
 from lessongrader.run.runner import Runner, Work
 
+if TYPE_CHECKING:
+    from lessongrader.judge.plugin import Judge
+
 _MOST_REPLAYS = 3
 
 
 @dataclass(frozen=True)
 class _Attempt:
     reading: Reading
-    judged: Judge
+    judged: "Judge"
     result: Result
 
     @property
@@ -62,7 +58,9 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
     try:
         ways = readings(job.hand_in, assignment)
     except UngradableError as error:
-        most = max_score(session.judge(assignment, Context(Evidence(), datasets)))
+        from lessongrader.pipeline.assessment import max_score
+
+        most = max_score(assignment, datasets)
         result = ungraded(job.hand_in.id, assignment, Status.UNGRADABLE, str(error), most)
         return Graded(row=_publish(job, result))
     runs = _runs(request, parent, datasets, scratch)
@@ -92,15 +90,10 @@ def grade(request: Grade, parent: socket.socket | None, scratch: Path) -> Graded
     )
 
 
-def warm(datasets: OnDemand, names: Iterable[str]) -> None:
-    """Loads what is needed once a run has ended. A second call costs nothing."""
-    import_module("lessongrader.run.driver")
-    reader.adapter()
-    student.warm()
-    session.warm()
-    with suppress(LessongraderError):  # it is met again where it can be reported
-        for name in names:
-            _ = datasets[name].fresh  # no run is forked from this process
+def warm(datasets: OnDemand, names: tuple[str, ...]) -> None:
+    from lessongrader.pipeline import assessment
+
+    assessment.warm(datasets, names)
 
 
 def _runs(
@@ -132,8 +125,9 @@ def _attempt(job: Job, assignment: Assignment, runs: CachedRuns, reading: Readin
     for _ in range(1 + _MOST_REPLAYS):
         evidence = runs.evidence(work)
         whole = evidence.model_copy(update={"incidents": (*left_out, *evidence.incidents)})
-        judged = session.judge(assignment, Context(whole, datasets), job.purpose == "calibrate")
-        result = assemble(job.hand_in.id, assignment, submission, judged, limits)
+        from lessongrader.pipeline.assessment import assess
+
+        judged, result = assess(job, assignment, submission, whole, datasets)
         # The statement may have done the work itself, before it ran away.
         if not best or result.score is None or result.score >= (best.result.score or 0):
             best = _Attempt(reading, judged, result)

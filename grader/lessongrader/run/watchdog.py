@@ -24,6 +24,7 @@ _GRACE = 5.0  # seconds in which an interrupted cell must stop
 _LEAST_SHARE = 0.02  # of the wall clock that is always charged, so that every run ends
 _MOST_NOTICES = 4096  # read at a time; more than the socket holds of single ones
 _LOW_DISK = 32 * MB
+_GROWTH = 96 * MB  # between two exact readings of the memory, each of which walks every page
 
 
 class Watchdog:
@@ -137,7 +138,7 @@ class Watchdog:
                 resident += process.memory_info().rss
         # The resident size is cheap to read but counts the parent's libraries too.
         limit = self._limits.memory_mb * MB
-        if resident < min(self._measured_at + 32 * MB, limit):
+        if resident < min(self._measured_at + _GROWTH, limit):
             return
         self._measured_at = resident
         for process in group:
