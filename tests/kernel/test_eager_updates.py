@@ -10,7 +10,7 @@ import pytest
 import tensorflow as tf
 from keras import layers, optimizers
 
-from lessongrader.kernel.adapters.keras.accelerate import updates
+from lessongrader.kernel.adapters.keras.accelerate import eager_updates as updates
 from tests.kernel.test_accelerate import X, Y, compare, network, run
 
 STEPS = 8

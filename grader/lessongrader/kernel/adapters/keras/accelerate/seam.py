@@ -25,6 +25,7 @@ from tensorflow.python.framework import constant_op
 from tensorflow.python.ops import gen_dataset_ops
 
 from lessongrader.kernel.adapters.keras.accelerate.buffers import casting_once, converting_once
+from lessongrader.kernel.adapters.keras.accelerate.eager_updates import updating_in_one_call
 from lessongrader.kernel.adapters.keras.accelerate.eligibility import may_accelerate
 from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
 from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
@@ -33,7 +34,6 @@ from lessongrader.kernel.adapters.keras.accelerate.maps import mapping_in_place,
 from lessongrader.kernel.adapters.keras.accelerate.means import FinalLogs, reset_mean
 from lessongrader.kernel.adapters.keras.accelerate.steps import Kind, Step, accelerating
 from lessongrader.kernel.adapters.keras.accelerate.traces import forget_shared
-from lessongrader.kernel.adapters.keras.accelerate.updates import updating_in_one_call
 
 Method = Callable[..., Any]
 
