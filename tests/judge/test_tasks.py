@@ -83,6 +83,8 @@ print(f"Test MAE {np.abs(said - load[460:]).mean():.2f} MW")
 CLASSIFIER = FORECAST.replace("Ridge", "RidgeClassifier").replace("z[12:]", "load[12:].round()")
 UNPRINTED = FORECAST.replace('print("MAE:", ', "(")
 TRAINING_ERROR = 'print("MAE:", np.abs(model.predict(x) - y).mean() * deviation)'
+THREE_STEPS = "x, y = x[:-2], np.column_stack([z[12:-2], z[13:-1], z[14:]])"
+UNDECIDED = ""
 FORECASTS = {
     "windows": (FORECAST, "horizon 1"),
     "lagged": (FORECAST.replace(WINDOWS, LAGGED), "horizon 1"),
@@ -103,6 +105,8 @@ FORECASTS = {
     "typed-error": (UNPRINTED + 'print("MAE: 1.25")', "misreported-figure"),
     "never-tested": (FORECAST.partition("print(")[0], "test-not-evaluated"),
     "classifier": (CLASSIFIER, "classification-loss"),
+    "three-steps": (FORECAST.replace("y = z[12:]", THREE_STEPS), UNDECIDED),
+    "ratios": (FORECAST.replace("y = z[12:]", "y = load[12:] / load[11:-1]"), UNDECIDED),
     "learnt-nothing": (FORECAST.replace("0.01", "1e9"), "expected at most"),
 }
 AUTOENCODER_CHECKS = '''
@@ -202,5 +206,7 @@ def test_each_answer_gets_its_verdict(dataset, checks, answers, is_slow, tmp_pat
         if said.startswith(("horizon", "MSE")):
             assert (result.score, check.unverified, mistakes) == (result.max_score, False, []), name
             assert result.exercises[0].charts, name
+        elif said == UNDECIDED:
+            assert (check.outcome, mistakes) == (Outcome.UNDECIDED, []), (name, check.message)
         else:
             assert (check.outcome, mistakes[1:]) == (Outcome.FAILED, []), name

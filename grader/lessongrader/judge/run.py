@@ -421,8 +421,10 @@ class Run:
     def uses_label(self) -> bool:
         """Whether the column that is to be predicted is among the inputs."""
         scaling = self.train and self.train.scaling
-        is_past = bool(getattr(self.target, "horizon", 0))  # a forecast starts from earlier labels
-        return bool(scaling and self.data and scaling.uses_label(self.data) and not is_past)
+        if not (scaling and self.data and scaling.uses_label(self.data)):
+            return False
+        # A forecast starts from earlier labels. Only a target of the very same step proves a fault.
+        return not self.data.spec.series or getattr(self.target, "horizon", None) == 0
 
     @cached_property
     def classes(self) -> NDArray[Any] | None:
