@@ -121,3 +121,16 @@ def test_an_ordinary_kernel_outlives_an_endless_cell_and_a_crash(packed, tmp_pat
 def test_no_module_takes_the_place_of_a_public_name():
     modules = {module.name for module in pkgutil.iter_modules(lessongrader.__path__)}
     assert not modules & set(lessongrader.__all__)
+
+
+def test_recording_a_numpy_exercise_does_not_start_tensorflow(tmp_path, reference):
+    cells = [
+        "import lessongrader; lessongrader.record('neuron')",
+        reference("neuron"),
+        "lessongrader.feedback('out')",
+        "import sys; assert 'tensorflow' not in sys.modules",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(new_code_cell, cells)))
+    client = NotebookClient(notebook, resources={"metadata": {"path": tmp_path}})
+    client.execute(env=host.worker_environment())
+    assert folder.read_result(tmp_path / "out").score == 6

@@ -24,6 +24,7 @@ from lessongrader.kernel.preload import preload
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.recorder.journal import Journal
 from lessongrader.result.model import Output
+from lessongrader.run.needs import DATA
 from lessongrader.run.outputs import Transcript
 from lessongrader.run.protocol import RunOptions
 from lessongrader.run.runner import verified
@@ -70,10 +71,12 @@ class _Execution:
 class Recording:
     """Each execution of a cell is a step."""
 
-    def __init__(self, shell: Any, datasets: Mapping[str, DataSpec]) -> None:
+    def __init__(self, shell: Any, datasets: Mapping[str, DataSpec], trains: bool) -> None:
         self._shell = shell
         self._out = cast(BinaryIO, tempfile.TemporaryFile("a+b"))  # noqa: SIM115 - kept open
-        self._journal = _Journal(self._out, preload(datasets))
+        # A NumPy exercise is spared TensorFlow's start and its warnings. It can still import it.
+        locator = preload(datasets) if trains else preload(datasets, (DATA,))
+        self._journal = _Journal(self._out, locator)
         self.datasets = self._journal.locator.datasets
         self._executions: list[_Execution] = []
         self._listening = True

@@ -44,7 +44,7 @@ def record(assignment: str, course: str | PathLike[str] | None = None) -> None:
     add_missing(Path(), asked.files(found.datasets))
     from lessongrader.selfcheck.live_kernel import Recording
 
-    recording = _active[0] if _active else Recording(shell, found.datasets)
+    recording = _active[0] if _active else Recording(shell, found.datasets, any(asked.datasets))
     recording.seed()
     _active = recording, found, asked
     print(f"Recording for “{asked.title}”. Call lessongrader.feedback() to see how it stands.")
