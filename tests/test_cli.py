@@ -5,8 +5,12 @@ import subprocess
 import sys
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
-from lessongrader.cli import progress
+from lessongrader import Options, UsageError, bundled
+from lessongrader.cli import options, progress
+from lessongrader.cli.commands import app
 
 
 def test_list_names_lessons_and_exercises(cli):
@@ -15,7 +19,8 @@ def test_list_names_lessons_and_exercises(cli):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, lessongrader.cli; print({'numpy', 'pydantic', 'pytest'} & set(sys.modules))"
+    heavy = "{'numpy', 'pydantic', 'pytest'}"
+    code = f"import sys, lessongrader.cli.commands; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -93,3 +98,66 @@ def test_a_log_gets_progress_by_the_clock_and_not_for_each_student(capsys, monke
         for done in range(12):
             update(done, 11)
     assert capsys.readouterr().err == "Grading: 0 of 11\nGrading: 8 of 11\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pack neuron --out file/x",
+        "ci github --bundle a/b@c --out file",
+        "new a --kind function --course file/x",
+        "copy neuron --course file",
+        "reference neuron --out file",
+        "grade file -a neuron --junit file/junit.xml",
+    ],
+)
+def test_a_place_that_cannot_be_written_is_refused_before_the_work(tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    with pytest.raises(UsageError, match="Cannot write to file"):
+        CliRunner().invoke(app, line, catch_exceptions=False)
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_shared_options_reach_a_command_as_one(tmp_path):
+    got, one = [], typer.Typer()
+
+    @one.command()
+    @options.runs_code("no_cache", "device", device="auto")
+    def command(chosen, name: str):
+        got.append((name, chosen))
+
+    CliRunner().invoke(one, ["a", "--no-cache", "--time-limit", "5", "--course", str(tmp_path)])
+    assert got == [("a", Options(cache=False, time_limit=5, course=tmp_path, device="auto"))]
+    assert CliRunner().invoke(one, "a --jobs 1").exit_code == 2
+
+
+def test_ctrl_c_while_the_commands_load_prints_no_traceback():
+    code = (
+        "import signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def press(event, args):\n"
+        "    if event == 'import' and args[0] == 'typer':\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(press)\n"
+        "import lessongrader.__main__\n"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_demo_says_that_a_bundle_has_no_sample_class(tmp_path, monkeypatch):
+    monkeypatch.setattr(bundled, "SAMPLE_CLASS", tmp_path / "absent")
+    with pytest.raises(UsageError, match="no sample class"):
+        CliRunner().invoke(app, "demo", catch_exceptions=False)
+
+
+def test_calibrate_says_when_there_is_no_band(cli):
+    done = cli("calibrate", "neuron")
+    assert ("nothing to calibrate" in done.stdout, done.stderr) == (True, "")
+
+
+def test_a_minimum_without_its_percent_sign_is_pointed_out(cli, tmp_path):
+    (tmp_path / "work.py").write_text("print(1)")
+    done = cli("grade", "work.py", "-a", "neuron", "--min-score", "80", cwd=tmp_path)
+    assert (done.returncode, "No score reaches that" in done.stdout) == (1, True)

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from typer.testing import CliRunner
 
-from lessongrader.cli import app
+from lessongrader.cli.commands import app
 from lessongrader.review.routes import create
 from lessongrader.review.state import Review, handle_of
 from lessongrader.review.team import Marker

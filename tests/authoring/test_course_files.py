@@ -5,7 +5,7 @@ import pytest
 from typer.main import get_command
 
 from lessongrader.authoring.scaffold import scaffold
-from lessongrader.cli import app
+from lessongrader.cli.commands import app
 from lessongrader.course.calibration import Calibration
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all

@@ -130,6 +130,7 @@ def test_plain_hand_ins_match_an_exact_login_and_nothing_less(stored, fill):
     content, told = fill(book.format(""), out_of=8)
     assert content.decode() == book.format(",,6.00")
     assert "(4):\n- 3\n- u2\n- u2-2\n- u4" in told
+    assert "must be the student's login" in told
 
 
 TEAMS = (

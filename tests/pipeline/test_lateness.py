@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from lessongrader import UsageError
-from lessongrader.cli import app
+from lessongrader.cli.commands import app
 from lessongrader.result.model import ShownCell
 
 DUE = "deadline --due 2026-10-05"
@@ -166,3 +166,8 @@ def test_a_wrong_call_changes_nothing(stored, run, tmp_path, command, times, cau
     with pytest.raises(UsageError, match=cause):
         run(command)
     assert not (stored.out / "decisions.json").exists()
+
+
+def test_an_extension_is_confirmed_with_the_time_that_was_understood(stored, run):
+    add(stored)
+    assert run("extend a --until 7.10.2026") == "Due on 7 Oct 2026 at 23:59:\na: 6 / 8\n"

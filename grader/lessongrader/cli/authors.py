@@ -1,18 +1,21 @@
 """`new`, `copy`, `inspect`, `reference`, `calibrate` and `verify`."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lessongrader import bundled, defaults
+from lessongrader import bundled
 from lessongrader.cli import options as o
+from lessongrader.cli.destination import require_writable
 from lessongrader.cli.progress import progress_bar
 from lessongrader.errors import ShortfallError, UsageError
 
 if TYPE_CHECKING:
     from lessongrader.course.catalog import Course, Exercise
+    from lessongrader.pipeline.grading import Options
 
 app = typer.Typer()
 _MOST_LISTED = 15
@@ -42,6 +45,7 @@ def new(
     """Start an exercise that passes `verify`, in a new course or in an existing one."""
     from lessongrader.authoring.scaffold import scaffold
 
+    require_writable(course)
     _show_written(scaffold(course, lesson, name, kind), name, course)
 
 
@@ -61,6 +65,7 @@ def copy(
     """Copy a bundled exercise or lesson into your own course, ready to change."""
     from lessongrader.authoring.scaffold import copy
 
+    require_writable(course)
     _show_written(copy(course, name, new_name, lesson), "", course)
 
 
@@ -74,7 +79,9 @@ def _show_written(paths: list[Path], name: str, course: Path) -> None:
 
 
 @app.command()
+@o.runs_code("no_cache")
 def inspect(
+    options: "Options",
     path: Annotated[Path, typer.Argument(help="A notebook, a script, a folder or a zip.")],
     assignment: Annotated[
         str | None,
@@ -83,11 +90,6 @@ def inspect(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Store it all, for `pytest --evidence`.")
     ] = None,
-    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
-    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
-    no_cache: o.NoCache = False,
-    unconfined: o.Unconfined = False,
-    course: o.CourseFolder = None,
 ) -> None:
     """Run a submission and show what was recorded, as checks would see it."""
     from lessongrader import atomic
@@ -95,17 +97,10 @@ def inspect(
     from lessongrader.authoring.recording import record
     from lessongrader.course.datasets import load_all
     from lessongrader.judge.context import Context
-    from lessongrader.pipeline.grading import Grader, Options
+    from lessongrader.pipeline.grading import Grader
 
     if save and (save.suffix != ".json" or not save.parent.is_dir()):
         raise UsageError(f"--save takes a .json file in a folder that exists, not {save}.")
-    options = Options(
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        cache=not no_cache,
-        confine=not unconfined,
-        course=course,
-    )
     grader = Grader(options, path)
     with progress_bar("Running"):
         submission, evidence = record(grader, path, grader.course.assignment(assignment))
@@ -118,30 +113,18 @@ def inspect(
 
 
 @app.command()
+@o.runs_code("jobs", "device", device="auto")
 def reference(
+    options: "Options",
     name: Annotated[str, typer.Argument(help="A lesson or an exercise; see `list`.")],
     out: o.Out = Path("answer-keys"),
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
-    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
-    unconfined: o.Unconfined = False,
-    course: o.CourseFolder = None,
-    device: o.Device = "auto",
 ) -> None:
     """Train the reference solutions, and write the instructor's answer key: DIR/NAME.html."""
     from lessongrader.authoring.reference_runs import write_answer_key
-    from lessongrader.pipeline.grading import Grader, Options
+    from lessongrader.pipeline.grading import Grader
 
-    options = Options(
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        cache=False,
-        confine=not unconfined,
-        jobs=jobs,
-        course=course,
-        device=device,
-    )
-    grader = Grader(options, out)
+    require_writable(out)
+    grader = Grader(replace(options, cache=False), out)
     assignment = grader.course.assignment(name)
     with progress_bar("Training") as progress:
         page, solutions = write_answer_key(grader, assignment, out, progress)
@@ -151,64 +134,42 @@ def reference(
 
 
 @app.command()
+@o.runs_code("jobs", "device")
 def calibrate(
+    options: "Options",
     names: Names = None,
     runs: Annotated[int, typer.Option(min=5, help="Runs of the reference for each exercise.")] = 30,
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
-    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
-    unconfined: o.Unconfined = False,
-    course: o.CourseFolder = None,
-    device: o.Device = "cpu",
 ) -> None:
     """Derive the accepted bands from runs of the reference and its variants."""
     from lessongrader.authoring.calibrate import calibrate
-    from lessongrader.pipeline.grading import Grader, Options
+    from lessongrader.pipeline.grading import Grader
 
-    options = Options(
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        confine=not unconfined,
-        jobs=jobs,
-        course=course,
-        device=device,
-    )
     grader = Grader(options)
+    exercises = _exercises(grader.course, names)
     with progress_bar("Calibrating") as progress:
-        found = calibrate(grader, _exercises(grader.course, names), runs, progress)
-    for exercise, calibration in found.items():
+        found = calibrate(grader, exercises, runs, progress)
+    for exercise in exercises:
+        if (calibration := found.get(exercise)) is None:
+            typer.echo(f"{exercise.name}: no check uses a band, so there is nothing to calibrate")
+            continue
         typer.echo(f"{exercise.name}: {calibration.runs} runs, written to {exercise.bands}")
         for name, band in calibration.bands.items():
             typer.echo(f"  {name}: {band.low:.4g} to {band.high:.4g} (mean {band.mean:.4g})")
 
 
 @app.command()
+@o.runs_code("jobs", "no_cache", "device")
 def verify(
+    options: "Options",
     names: Names = None,
     seeds: Annotated[
         int, typer.Option(min=0, max=999, help="Also run the reference on this many unseen seeds.")
     ] = 0,
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
-    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
-    no_cache: o.NoCache = False,
-    unconfined: o.Unconfined = False,
-    course: o.CourseFolder = None,
-    device: o.Device = "cpu",
 ) -> None:
     """Check that right answers get full marks, and that wrong ones fail the right checks."""
     from lessongrader.authoring.verify import verify
-    from lessongrader.pipeline.grading import Grader, Options
+    from lessongrader.pipeline.grading import Grader
 
-    options = Options(
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        cache=not no_cache,
-        confine=not unconfined,
-        jobs=jobs,
-        course=course,
-        device=device,
-    )
     grader = Grader(options)
     with progress_bar("Verifying") as progress:
         report = verify(grader, _exercises(grader.course, names), seeds, progress)

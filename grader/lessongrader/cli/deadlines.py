@@ -81,13 +81,16 @@ def extend(
 ) -> None:
     """Give students an extension."""
     from lessongrader.pipeline.decisions import read_decisions
+    from lessongrader.pipeline.lateness import shown
 
     if (until is not None) + waive + remove != 1:
         raise UsageError("Give one of --until, --waive and --remove.")
     extension = None if until is None else _moment(until)
     if extension and (usual := read_decisions(out).deadline) and extension < usual.due:
         raise UsageError(f"That is before the due date, {usual.due:%Y-%m-%d %H:%M}.")
-    _decide_for(out, students, {"extension": extension, "never_late": waive})
+    grades = _decide_for(out, students, {"extension": extension, "never_late": waive})
+    own = f"Due on {shown(extension)}" if extension else "Never late" if waive else "No extension"
+    say([f"{own}:", *grades])
 
 
 @app.command()
@@ -112,7 +115,7 @@ def adjust(
             raise UsageError("Give a --reason. The student will see it.")
         why = storable(reason.strip())
         adjustment = Adjustment(kind="instructor", points=_points(points), reason=why)
-    _decide_for(out, students, {"adjustment": adjustment})
+    say(_decide_for(out, students, {"adjustment": adjustment}))
 
 
 def _points(text: str) -> float:
@@ -134,13 +137,14 @@ def _moment(text: str) -> datetime:
         raise UsageError(str(error)) from error
 
 
-def _decide_for(out: Path, names: Sequence[str], fields: Mapping[str, object]) -> None:
+def _decide_for(out: Path, names: Sequence[str], fields: Mapping[str, object]) -> list[str]:
+    """Gives the lines that show these students' grades afterwards."""
     from lessongrader.pipeline.decisions import decide
     from lessongrader.pipeline.roll import read_roll
 
     keys = {each.key for each in map(read_roll(out).student, names)}
     decide(out, lambda decisions: decisions.changed(dict.fromkeys(keys, fields)))
-    say(line for each in _publish(out) if each.student.key in keys for line in _grade(each))
+    return [line for each in _publish(out) if each.student.key in keys for line in _grade(each)]
 
 
 def _publish(out: Path) -> list["Standing"]:
@@ -155,7 +159,7 @@ def _grade(standing: "Standing") -> Iterator[str]:
     from lessongrader.report.wording import number
 
     row = standing.row
-    grade = "not graded" if row.score is None else "not final"
+    grade = "not graded" if row.score is None else "not final until `review` is finished"
     if row.total is not None and row.max_total is not None:
         grade = f"{number(row.total)} / {number(row.max_total)}"
     yield f"{row.student}: {grade}" + (f" ({row.note})" if row.note else "")

@@ -4,8 +4,9 @@ import typer
 
 from lessongrader import user_cache
 from lessongrader.cli import options as o
+from lessongrader.cli.destination import require_writable
 from lessongrader.cli.progress import progress_bar
-from lessongrader.errors import LessongraderError
+from lessongrader.errors import LessongraderError, UsageError
 
 app = typer.Typer()
 
@@ -24,9 +25,13 @@ def doctor(course: o.CourseFolder = None) -> None:
         typer.echo(f"For this course: {', '.join(packages.require(wanted))}")
     with progress_bar("Trying the protections"):
         found = examine(course)
-    typer.echo(f"Devices: {', '.join(found.devices)}")
+    typer.echo(f"Devices: {', '.join(found.devices) or 'CPU'}")
     typer.echo(f"Submissions at a time: {host.default_jobs()}")
     typer.echo(f"Cache: {user_cache.folder()}")
+    try:
+        require_writable(user_cache.folder())
+    except UsageError as error:
+        typer.echo(f"  {error} Every run starts afresh until {user_cache.VARIABLE} names another.")
     typer.echo("A submission tried to")
     for attempt, stopped in found.stopped.items():
         typer.echo(f"  {attempt:<40}{'stopped' if stopped else 'NOT STOPPED'}")

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lessongrader
-from lessongrader import bundled, defaults
+from lessongrader import bundled
 from lessongrader.cli import options as o
+from lessongrader.cli.destination import require_writable
 from lessongrader.cli.outcome import conclude
 from lessongrader.cli.progress import progress_bar
-from lessongrader.errors import LessongraderError
+from lessongrader.errors import LessongraderError, UsageError
 
 if TYPE_CHECKING:
     from lessongrader import Options
@@ -34,7 +35,9 @@ def list_assignments(course: o.CourseFolder = None) -> None:
 
 
 @app.command()
+@o.runs_code("no_cache", "no_accelerate", "device")
 def grade(
+    options: "Options",
     path: Annotated[Path, typer.Argument(help="A notebook, a script, a folder or a zip.")],
     assignment: o.AssignmentName,
     out: o.Out = Path("feedback"),
@@ -44,66 +47,32 @@ def grade(
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.", dir_okay=False)
     ] = None,
-    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
-    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
-    no_cache: o.NoCache = False,
-    no_accelerate: o.NoAccelerate = False,
-    unconfined: o.Unconfined = False,
-    course: o.CourseFolder = None,
-    device: o.Device = "cpu",
 ) -> None:
     """Grade one submission: DIR/result.json and DIR/report.html."""
     from lessongrader.result.threshold import Threshold
 
     least = Threshold.parse(min_score)
-    options = lessongrader.Options(
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        cache=not no_cache,
-        accelerate=not no_accelerate,
-        confine=not unconfined,
-        course=course,
-        device=device,
-    )
+    if junit:
+        require_writable(junit.parent)
     with progress_bar("Grading"):
         result = lessongrader.grade(path, assignment, out, options)
     conclude(result, path, out, least, junit)
 
 
 @app.command()
+@o.runs_code("jobs", "no_cache", "no_accelerate", "device", "cluster")
 def batch(
+    options: "Options",
     path: Annotated[
         Path, typer.Argument(help="A folder or zip of hand-ins, or a site's download.")
     ],
     assignment: o.AssignmentName,
     out: o.Out = Path("graded"),
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = defaults.CELL_SECONDS,
-    memory_limit: o.MemoryLimit = defaults.MEMORY_MB,
-    no_cache: o.NoCache = False,
-    no_accelerate: o.NoAccelerate = False,
-    unconfined: o.Unconfined = False,
-    course: o.CourseFolder = None,
-    device: o.Device = "cpu",
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop the students who are not among these hand-ins.")
     ] = False,
 ) -> None:
     """Grade a class, or add to it: DIR/grades.csv, DIR/index.html and DIR/students/."""
-    options = lessongrader.Options(
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        cache=not no_cache,
-        accelerate=not no_accelerate,
-        confine=not unconfined,
-        jobs=jobs,
-        course=course,
-        device=device,
-        cluster=cluster,
-    )
     _batch(path, assignment, out, options, replace)
 
 
@@ -126,6 +95,8 @@ def demo(
             options = lessongrader.Options(confine=not unconfined, course=course)
             _batch(path, name, out, options, replace=True)
         return
+    if not bundled.SAMPLE_CLASS.is_dir():
+        raise UsageError("A students' bundle has no sample class. Install the project itself.")
     _batch(
         bundled.SAMPLE_CLASS,
         bundled.sample_assignment(),

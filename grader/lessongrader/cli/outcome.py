@@ -36,5 +36,8 @@ def conclude(
     print_result(Console(), result)
     typer.echo(f"Report: {out / 'report.html'}")
     if not least.is_met(result):
-        typer.echo(f"The score is below the {least.points(result.max_score):g} needed to pass.")
+        needed = least.points(result.max_score)
+        typer.echo(f"The score is below the {needed:g} needed to pass.")
+        if needed > result.max_score:
+            typer.echo("No score reaches that: --min-score takes points (8) or a percentage (80%).")
         raise typer.Exit(1)

@@ -31,7 +31,7 @@ def _logger(label: str) -> Callable[[int, int], None]:
 
     def log(done: int, total: int) -> None:
         nonlocal due
-        if monotonic() >= due:
+        if total and monotonic() >= due:
             due = monotonic() + _LOG_EVERY
             print(f"{label}: {done} of {total}", file=sys.stderr)
 

@@ -8,6 +8,7 @@ import typer
 
 from lessongrader import defaults
 from lessongrader.cli import options as o
+from lessongrader.cli.destination import require_writable
 from lessongrader.cli.outcome import conclude
 
 app = typer.Typer()
@@ -50,6 +51,7 @@ def pack(
     from lessongrader.run.limits import Limits
 
     Limits.asked(time_limit, memory_limit)
+    require_writable(out)
     bundle = Bundle(
         assignment=name,
         min_score=min_score,
@@ -89,6 +91,7 @@ def ci(
     """Write the workflow or entry point that grades each push."""
     from lessongrader.delivery import workflows
 
+    require_writable(out)
     write = {
         Service.GITHUB: workflows.github,
         Service.GITLAB: workflows.gitlab,

@@ -24,6 +24,7 @@ class Filled:
     replaced: list[str] = field(default_factory=list)  # had another grade in the file
     excused: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
+    misnamed: bool = False  # one of those is a plain hand-in
     absent: list[str] = field(default_factory=list)  # rows that no hand-in was matched to
 
 
@@ -43,6 +44,7 @@ def fill(
     for student, row, *_ in standings:
         if not matches.get(student.id):
             filled.unmatched.append(student.id)
+            filled.misnamed |= student.site == "plain"
         elif row.total is not None and row.max_total:
             cells = {e.row: cell_of(sheet.rows[e.row], layout.column) for e in matches[student.id]}
             if any(cell.casefold() in EXCUSED for cell in cells.values()):

@@ -29,6 +29,11 @@ def lines(exported: Exported) -> Iterator[str]:
             "Had another grade, which was replaced": filled.replaced,
         }
     yield from _listed(groups)
+    if filled and filled.misnamed:
+        yield (
+            "A file that is not from the site's download is matched by its name, which must be the "
+            "student's login. Rename it, run `batch` on it, and `move` the marks to the new name."
+        )
     yield from exported.notices
     if filled:
         grades = counted(filled.grades, "grade")
