@@ -12,6 +12,7 @@ from functools import cached_property
 from lessongrader.evidence.records import Site
 
 _NUMBER = re.compile(r"(?<![\d.])(\d{0,3}[.,]\d{1,20}|\d{1,3})(?:e([+-]\d\d?))?(?!\d)( ?%)?")
+_SPREAD_IN_PERCENT = re.compile(r" ?\(?(?:±|\+/?-) ?[\d.,]+\)? ?%")  # the sign in "95 ± 4 %"
 _RULE = re.compile(r"[│┃|\t]")
 _CELL = re.compile(r"[^\s│┃|]+(?: [^\s│┃|]+)*")
 _BREAK = re.compile(r"[,;|│/]")
@@ -50,7 +51,7 @@ def shares(text: str) -> Iterator[Share]:
     for found in _NUMBER.finditer(text):
         digits, power = found[1].replace(",", "."), 10.0 ** int(found[2] or 0)
         value, unit = float(digits) * power, 10.0 ** -len(digits.partition(".")[2]) * power
-        if found[3] or (value > 1 and unit < 1):
+        if found[3] or _SPREAD_IN_PERCENT.match(text, found.end()) or (value > 1 and unit < 1):
             yield Share(value / 100, unit / 100, found.start(), found[0])
         if value <= 1 and unit < 1:  # Python prints round(0.803, 2) as 0.8
             yield Share(value, min(unit, 0.01), found.start(), found[0])

@@ -12,6 +12,7 @@ import numpy as np
 
 from lessongrader.evidence.records import Decisions, Plotted, Site
 from lessongrader.judge.claims import Claim
+from lessongrader.judge.derived_scores import ensembles
 from lessongrader.judge.detect import hand_written, labels, network
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import Score
@@ -154,6 +155,11 @@ class _Report:
         ]
         return [claim for claims in each for claim in claims] if all(each) else []
 
+    def tells_ensemble(self) -> bool:
+        scores = ensembles(self.runs[0]) if len(self.runs) == 1 else ()
+        right = self._plain([q for score in scores for q in _of_score("test", score)])
+        return any(self.tells(claim, q) for claim in self.claims for q in right)
+
     def is_plotted(self) -> bool:
         def plots(quantities: list[Quantity]) -> bool:
             shows = self.shown.plots_value
@@ -189,7 +195,17 @@ class _Report:
 
 def is_shown(run: Run, split: str, metric: str) -> bool:
     report = _Report([run], split, metric)
-    return bool(report.telling()) or report.is_plotted()
+    return bool(report.telling()) or report.is_plotted() or report.tells_ensemble()
+
+
+def singles_out(run: Run, part: Score, whole: Score) -> bool:
+    """Whether an accuracy is printed that only this part of the rows gives."""
+    others = [whole.accuracy, whole.only(~np.isin(whole.ids, part.ids)).accuracy]
+    return any(
+        claim.share.shows(part.accuracy) and not any(map(claim.share.shows, others))
+        for claim in run.context.shown.claims(run.site)
+        if not claim.is_typed and claim.metric in ("accuracy", None)
+    )
 
 
 def require_shown(
@@ -220,7 +236,7 @@ def require_shown(
     _require_own_name(report, telling, name, rivals or {})
     if telling and metric == "F1":
         _require_no_sweep(report)
-    if telling or (split == "test" and report.is_plotted()):
+    if telling or (split == "test" and (report.is_plotted() or report.tells_ensemble())):
         return
     truth, substitutes = report.right[0], report.substitutes()
     if by_library and report.shown.lines_with(

@@ -23,6 +23,7 @@ from lessongrader.judge import (
     timing,
 )
 from lessongrader.judge.context import Context
+from lessongrader.judge.derived_scores import cut_from_all
 from lessongrader.judge.detect import causes, hand_written, inputs, labels, leaks, network, values
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import NO_ROWS, Ids, Score
@@ -149,7 +150,14 @@ class Run:
     def phases(self) -> "list[Run]":
         """Its parts, such as one with a frozen base and one that fine-tunes it."""
         groups = groupby(self.trainings, lambda t: (t.site, t.architecture.trainable_parameters))
-        return [Run(self.context, list(group)) for _, group in groups]
+        heads = [run for run in self.context.runs if self._is_built_under(run)]
+        return [*heads[-1:], *(Run(self.context, list(group)) for _, group in groups)]
+
+    def _is_built_under(self, head: "Run") -> bool:
+        """Whether that was trained first on stored outputs of a base, and then put on top of it."""
+        ours, theirs = ([(e.kind, e.units, e.site) for e in r.model.layers] for r in (self, head))
+        is_part = 0 < len(theirs) < len(ours) and ours[-len(theirs) :] == theirs
+        return is_part and head.order < self.order and not head.dataset and bool(theirs[-1][2])
 
     @property
     def loss(self) -> str:
@@ -491,9 +499,11 @@ class Run:
     def held_out(self) -> Score | None:
         return self.splits.held_out
 
-    @property
+    @cached_property
     def test(self) -> Score | None:
-        return self.splits.test
+        is_shown = (reporting if self.task == "classification" else shown_errors).singles_out
+        cut = (part for part, whole in cut_from_all(self) if is_shown(self, part, whole))
+        return self.splits.test or next(cut, None)
 
     @cached_property
     def _by_grader(self) -> Score | None:

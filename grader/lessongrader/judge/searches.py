@@ -13,7 +13,7 @@ import numpy as np
 from lessongrader.evidence.records import CrossValidation, Site
 from lessongrader.judge.scores import NO_ROWS, Ids, share_in
 from lessongrader.judge.splits import STRAY_SHARE, by_weights
-from lessongrader.judge.verdict import absent, avoid, charge, fail
+from lessongrader.judge.verdict import absent, avoid, charge, fail, undecided
 
 if TYPE_CHECKING:
     from lessongrader.judge.run import Run
@@ -133,6 +133,15 @@ def _chose_on_test(run: Run) -> Trial | None:
     return tainted.trials[0] if is_many else None
 
 
+def _retried_on_test(run: Run) -> Trial | None:
+    """One line scored several settings of one kind of model on test rows, beside a sound search."""
+    by_line: dict[object, list[Trial]] = defaultdict(list)
+    for trial in searches(run)[1].trials:
+        by_line[trial.site, frozenset(name for name, _ in trial.settings)].append(trial)
+    many = (each for each in by_line.values() if Search(each).candidates() >= _FEWEST_BY_HAND)
+    return next((each[0] for each in many), None)
+
+
 def require_untouched_test(run: Run) -> None:
     """The test rows played no part in training, nor in choosing the settings."""
     avoid(run, "test-in-training")
@@ -144,6 +153,9 @@ def require_untouched_test(run: Run) -> None:
             "tuned to those rows, so its test score is no longer a fair estimate.",
             trial.site,
         )
+    if trial := _retried_on_test(run):
+        message = "Several settings were also scored on the test rows, which may have chosen."
+        undecided(message, trial.site)
 
 
 def require_searched(run: Run, candidates: int = 2, folds: int = 1) -> None:

@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from lessongrader.judge import claims
 from lessongrader.judge.claims import Claim, Line, Share
+from lessongrader.judge.derived_scores import ensembles
 from lessongrader.judge.findings import Finding
 from lessongrader.judge.scores import Score
 from lessongrader.judge.verdict import absent, avoid, charge, charge_found, undecided
@@ -85,8 +87,8 @@ def _of_score(split: str, score: Score) -> Iterator[_Error]:
             yield _Error(split, metric, scaled[metric], slack, score.task == "regression")
 
 
-def _measured(run: Run) -> list[_Error]:
-    scores = [("test", run.test), ("validation", run.held_out)]
+def _measured(run: Run, test: Score | None) -> list[_Error]:
+    scores = [("test", test), ("validation", run.held_out)]
     scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
     found = [
         e for split, score in scores if score and score.is_known for e in _of_score(split, score)
@@ -100,8 +102,8 @@ def _measured(run: Run) -> list[_Error]:
 
 
 class _Report:
-    def __init__(self, run: Run) -> None:
-        shown, self.errors = run.context.shown, _measured(run)
+    def __init__(self, run: Run, test: Score | None) -> None:
+        shown, self.errors = run.context.shown, _measured(run, test)
         lines = [line for line in shown.read_lines if line.step >= run.site.running]
         own = [_Line(each.step, each.text, each.is_progress, each.is_caption) for each in lines]
         self.claims = claims.read(own, shown.origins, most_covered=math.inf)
@@ -154,18 +156,28 @@ class _Report:
 
 
 def is_shown(run: Run, metric: str) -> bool:
-    return _Report(run).tells(metric)
+    return any(_Report(run, test).tells(metric) for test in chain([run.test], ensembles(run)))
+
+
+def singles_out(run: Run, part: Score, whole: Score) -> bool:
+    """Whether an error is printed that only this part of the rows gives."""
+    report, of_whole = _Report(run, part), list(_of_score("", whole))
+    return any(
+        {error.split for error in report.meanings(claim)} == {"test"}
+        for claim in report.claims
+        if not any(error.is_in(claim) for error in of_whole)
+    )
 
 
 def require_shown(run: Run, metric: str) -> None:
     """Fails unless the test error is printed in the target's own units."""
     if metric not in METRICS:
         raise LookupError(f"no such error: {metric!r}. Use one of: {', '.join(METRICS)}")
-    test, report = run.require_tested(), _Report(run)
+    report = _Report(run, test := run.require_tested())
     if not report.right(metric):
         avoid(run, "labels-misaligned")
         undecided("The model's outputs could not be recomputed in the target's units.", test.site)
-    if report.tells(metric):
+    if is_shown(run, metric):
         return
     found = sorted(report.substitutes(metric), key=lambda each: each.id == "misreported-figure")
     if not found and report.is_in_progress_line(metric):
@@ -187,7 +199,7 @@ def test_error(run: Run) -> Iterator[Finding]:
             run.site,
         )
     elif run.test and run.test.is_known:
-        report, metrics = _Report(run), ("MAE", "RMSE", "MSE")
+        report, metrics = _Report(run, run.test), ("MAE", "RMSE", "MSE")
         if not any(map(report.tells, metrics)):
             found = (finding for metric in metrics for finding in report.substitutes(metric))
             yield from [each for each in found if each.id == "error-in-scaled-units"][:1]

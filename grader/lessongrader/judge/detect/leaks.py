@@ -22,8 +22,8 @@ _MOST_REPEATED = 0.01  # of the rows of unknown data, if equal values are to mea
 def test_ids(run: Run) -> Ids:
     """The rows that the student scored as the test; or else the data set's, unless split anew."""
     splits = run.splits
-    if splits.test and not splits.is_given:
-        return splits.test.ids
+    if run.test and not splits.is_given:
+        return run.test.ids
     is_split_anew = not splits.is_given and share_in(run.validation_ids, splits.official_test)
     return NO_ROWS if is_split_anew else splits.official_test
 

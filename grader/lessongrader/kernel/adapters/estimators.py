@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import pydoc
+import secrets
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -38,6 +39,7 @@ _AFFINE = {"StandardScaler", "MinMaxScaler", "RobustScaler", "MaxAbsScaler"}
 _NONLINEAR = {"PowerTransformer", "QuantileTransformer", "PCA"}
 _CONTAINERS = {"collections.OrderedDict", "collections.defaultdict", "numpy.dtype"}
 _MOST_EXPORTS = 60  # for one line, so that a loop over folds leaves room for the final model
+_STAMP = "_lessongrader_fit"
 _FITTING = ("fit", "partial_fit", "fit_transform")
 _SCORING = ("predict", "predict_proba", "decision_function", "score")
 
@@ -73,6 +75,24 @@ class Estimators:
         )
         journal.write(record)
         return record.end
+
+    def follow_copies(self, base: Any) -> None:
+        """A model that is pickled and loaded, or copied, is still the one that was fitted."""
+        journal, get_state, set_state = self._journal, base.__getstate__, base.__setstate__
+        stamps: dict[str, str] = {}  # random, so that a file from another run names no fit
+
+        def stamped(model: Any) -> Any:
+            if journal.busy or not (fit := self._fits.get(journal.number(model))):
+                return get_state(model)
+            stamps[stamp := secrets.token_hex(8)] = fit
+            return {**get_state(model), _STAMP: stamp}
+
+        def recognised(model: Any, state: dict[str, Any]) -> None:
+            if fit := stamps.get(state.pop(_STAMP, "")):
+                self._fits[journal.number(model)] = fit
+            set_state(model, state)
+
+        base.__getstate__, base.__setstate__ = stamped, recognised
 
     def scored(
         self,
@@ -160,6 +180,7 @@ class _Hooks:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._estimators = Estimators(journal, _export)
+        self._estimators.follow_copies(BaseEstimator)
         self.cross_validations = CrossValidations(journal, lambda x: track(journal, x).rows())
         self._watched: set[type] = set()
         self._prediction: Any = None  # the latest, which `score` does not return

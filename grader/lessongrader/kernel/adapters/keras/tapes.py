@@ -129,6 +129,8 @@ class Tapes:
     def _gradient(self, _: Any, target: Any, sources: Any, *__: Any, **___: Any) -> None:
         wanted = set(map(id, keras.tree.flatten(sources)))
         forwards = [each for each in self._forwards if wanted & self._variables_of(each[0])]
+        if not self._is_one_model(forwards, keras.tree.flatten(sources)):
+            forwards = []
         self._stepped = [model for model, _ in forwards]
         if not forwards and len(wanted) > 1:
             self._note_gradient_without_model()
@@ -142,6 +144,13 @@ class Tapes:
             elif self._running:
                 self._running.trains.append(model)
                 self._hand_over(partial(self._step, model), x, self._targets, loss)
+
+    def _is_one_model(self, forwards: list[tuple[Any, Any]], sources: list[Any]) -> bool:
+        """A model that is only a part of what is trained does not give the network's outputs."""
+        models = {id(model): model for model, _ in forwards}
+        own = set().union(*map(self._variables_of, models.values()))
+        weights = (each for each in sources if isinstance(each, keras.Variable | tf.Variable))
+        return len(models) == 1 and all(id(w) in own or len(w.shape) < 2 for w in weights)
 
     def _step(self, model: Any, x: Any, targets: Any = None, loss: Any = None) -> None:
         self._loops.step(model, x, targets, None if loss is None else float(np.mean(loss)))
