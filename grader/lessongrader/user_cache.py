@@ -12,7 +12,8 @@ _MOST_BYTES = 4 * 2**30
 
 
 def folder() -> Path:
-    return Path(os.environ.get(VARIABLE) or platformdirs.user_cache_path("lessongrader")).resolve()
+    given = os.environ.get(VARIABLE) or platformdirs.user_cache_path("lessongrader")
+    return Path(given).expanduser().resolve()
 
 
 def prune(most_bytes: int = _MOST_BYTES) -> None:

@@ -19,6 +19,10 @@ CURIOUS = """
 import os, lessongrader.bundled
 places = [lessongrader.bundled.ROOT, *({root!r} + name for name in {names!r})]
 opened = [str(p) for p in places if os.access(p, os.R_OK) or os.access(p, os.W_OK)]
+try:
+    opened.append(__import__("socket").socket())
+except OSError:
+    pass
 raise RuntimeError(f"user {{os.getuid()}} opened {{opened}}")
 """
 

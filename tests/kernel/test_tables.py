@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, PolynomialFeatures, StandardScaler
 
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
@@ -160,7 +161,43 @@ def test_rows_are_followed_through_encoding_and_imputation(encoding, scaler, loc
         np.testing.assert_allclose(replayed, given, 1e-4, 1e-4)
 
 
-def test_rows_with_a_column_made_from_several_are_found_but_not_replayed(locator):
+def test_rows_with_a_column_of_another_form_are_found_but_not_replayed(locator):
     frame = pd.get_dummies(passengers().fillna({"age": 30}))
     given = frame.assign(each=frame.fare / (frame.relatives + 1)).astype(float).to_numpy()
     assert_found(locator, given[:400], np.arange(400), frame, replays=False)
+
+
+MIXES = {
+    "a ratio": lambda x: x[:, 0] / x[:, 3],
+    "a product": lambda x: x[:, 1] * x[:, 12],
+    "a square": lambda x: x[:, 4] ** 2,
+    "a sum": lambda x: x[:, 5] + 2 * x[:, 6] - x[:, 7] + 1,
+}
+
+
+@pytest.mark.parametrize("mix", MIXES)
+def test_a_column_made_from_several_is_replayed_on_other_rows(mix, tmp_path):
+    x = TEXTBOOK["wine"]()
+    locator, rows = locator_of(x, tmp_path), np.arange(0, len(x), 2)
+    given = StandardScaler().fit_transform(np.column_stack([MIXES[mix](x), x])).astype(np.float32)
+    scaling = locator.scaling("own", given[rows], locator.find(given[rows]).ids, 1e-4)
+    assert list(scaling.mixes) == [0]
+    replayed = scaling.apply(locator.datasets["own"], rows + 1)
+    np.testing.assert_allclose(replayed, given[rows + 1], 1e-4, 1e-4)
+
+
+@pytest.mark.parametrize("step", [PCA(3, whiten=True), PolynomialFeatures(include_bias=False)])
+def test_projections_and_polynomials_are_replayed(step, tmp_path):
+    x = TEXTBOOK["wine"]()[:, :5]
+    locator, rows = locator_of(x, tmp_path), np.arange(120)
+    given = step.fit_transform(StandardScaler().fit_transform(x)).astype(np.float32)
+    scaling = locator.scaling("own", given[rows], rows, 1e-4)
+    replayed = scaling.apply(locator.datasets["own"], np.arange(len(x)))
+    np.testing.assert_allclose(replayed, given, 1e-4, 1e-4)
+
+
+def test_a_column_made_from_the_label_is_not_replayed(tmp_path):
+    x = TEXTBOOK["wine"]()
+    rows = np.arange(len(x))
+    given = np.column_stack([x, (1 + rows % 2) / x[:, 0]])
+    assert_found(locator_of(x, tmp_path), given, rows, x, replays=False)

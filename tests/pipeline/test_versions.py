@@ -30,6 +30,10 @@ def graded(grade_class, as_notebook):
         "tried-out/demo.ipynb": as_notebook("import solution\nsolution.gate('or')"),
         "parts/sums.py": SUM,
         "parts/gates.ipynb": as_notebook(REST),
+        "clash/a/sums.py": SUM + "import settings\n",
+        "clash/a/settings.py": "SIZE = 1\n",
+        "clash/b/gates.py": REST + "import settings\n",
+        "clash/b/settings.py": "SIZE = 2\n",
         "meant-is-wrong/hw_v1.py": RIGHT,
         "meant-is-wrong/hw_v2.py": WRONG,
         "light.py": RIGHT + "import sys\nprint('tensor' + 'flow' in sys.modules)\n",
@@ -50,6 +54,12 @@ def test_the_meant_or_the_best_version_counts_and_the_instructor_is_told(graded,
 def test_parts_earn_their_marks_together(graded, name):
     result = graded[name]
     assert (result.score, result.attention, result.errors) == (result.max_score, (), ())
+
+
+def test_a_part_that_could_not_be_run_beside_another_loses_nothing(graded):
+    result = graded["clash"]
+    assert 0 < result.undecided_points == result.max_score - result.score, result.notes
+    assert "environment" in result.attention
 
 
 def test_an_earlier_version_does_not_stand_in_for_the_meant_one(graded):

@@ -36,6 +36,11 @@ Causes = frozenset[Failure]  # all of these must be mended
 _NONE: Causes = frozenset()
 
 
+def _clashing(program: str) -> Failure:
+    why = f"{program} needs other side files than the file that was run"
+    return Failure(Problem(kind="exception", message=f"Not run: {why}."), 0, why)
+
+
 class Failures:
     """Follows each failure through the statements after it, by the names that they use."""
 
@@ -47,6 +52,7 @@ class Failures:
         self.affected: dict[Statement, Causes] = {}  # these ran on what a failure had left undone
         self.undone: dict[str, Causes] = {}  # names that a lost statement would have set
         self.ended: Causes = _NONE  # why the run did not reach its end
+        self.not_run: Causes = frozenset(map(_clashing, submission.not_run))
         self._failures: dict[object, Failure] = {}
         self._raised: dict[int, list[Raised]] = defaultdict(list)
         for error in evidence.of(Raised)[:_MOST_ERRORS]:

@@ -105,7 +105,7 @@ class _Tracer:
             candidates.append(self._failures.ended)
         supplying = (self._failures.lost[each] for each in self._would_supply(stop, verdict))
         if self._is_absence(stop):
-            candidates += supplying
+            candidates += [*supplying, self._failures.not_run]
         elif stop.finding and stop.finding.id in _STAND_INS:
             candidates += filter(_is_environment, supplying)
         if stop not in self._missing:

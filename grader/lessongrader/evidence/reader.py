@@ -19,7 +19,7 @@ from lessongrader.evidence.records import (
     Training,
     Use,
 )
-from lessongrader.evidence.scaling import Scaling
+from lessongrader.evidence.scaling import MOST_TERMS, Scaling
 
 MAX_BYTES = 256 * 2**20
 MAX_RECORDS = 100_000
@@ -111,6 +111,10 @@ def _check_scaling(scaling: Scaling, data: DataSet) -> None:
     _need(scaling.gain.ndim == scaling.offset.ndim == 1)
     _need(scaling.columns is None or 0 < len(scaling.columns) <= 4096)
     _need(all(each.ndim == 2 and each.size <= 2 * len(data.y) for each in scaling.lookups.values()))
+    for terms in scaling.mixes.values():
+        _need(scaling.columns and terms.shape[1:] == (4,) and 0 < len(terms) <= MOST_TERMS)
+        _need(np.isfinite(terms).all() and np.isin(terms[:, 2], (-1, 0, 1)).all())
+        _need(np.abs(terms[:, :2]).max() < data.x.shape[1])
     _need(scaling.fills is None or scaling.fills.shape == scaling.offset.shape)
     _need(all(abs(column) < 2**31 for column in scaling.columns or ()))
     _need(bool(scaling.sent) == data.is_text and (data.is_images or not scaling.resize))

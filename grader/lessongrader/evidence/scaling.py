@@ -14,6 +14,7 @@ from lessongrader.value import Value
 
 Floats = NDArray[np.floating[Any]]
 PerImage = Literal["none", "max", "l2", "l1", "standard", "l2-columns", "l2-rows"]
+MOST_TERMS = 300  # of one input column
 
 
 def _over(images: Floats, size: Floats) -> Floats:
@@ -50,6 +51,13 @@ def sources(data: DataSet, ids: NDArray[Any], per_image: PerImage = "none") -> F
     return np.column_stack([x, data.y[ids], np.log1p(size), np.sqrt(size), logs])
 
 
+def term(features: Floats, first: int, second: int, power: int) -> Floats:
+    """A column times a power of another: 1, -1 or 0. A ratio to 0 is a gap."""
+    with np.errstate(all="ignore"):
+        made = features[:, first] * features[:, second] ** power
+    return np.where(np.isfinite(made), made, np.nan)
+
+
 class Scaling(Value):
     """`inputs = sources[:, columns] * gain + offset`, with one gain for all or one for each."""
 
@@ -61,6 +69,8 @@ class Scaling(Value):
     fills: Array | None = None  # for each input column, what a gap in its source becomes
     # Encoded columns, by position: a row of source values over a row of what they become instead.
     lookups: dict[int, Array] = {}
+    # Columns made from several features, by position: a `term` and its weight in each row.
+    mixes: dict[int, Array] = {}
     resize: Resize | None = None  # comes first; a gain is then for all values or for each channel
     is_exact: bool = True  # False where decoders or rounding differ by a few grey levels
     named: dict[int, tuple[str, ...]] = {}  # input columns of words, with the word for each code
@@ -89,8 +99,14 @@ class Scaling(Value):
         return self.of_sources(sources(data, ids, self.per_image))
 
     def of_sources(self, raw: Floats) -> Floats:
+        mixed = {
+            column: sum(weight * term(raw, *map(int, which)) for *which, weight in terms)
+            for column, terms in self.mixes.items()
+        }
         if self.columns is not None:
             raw = raw[:, self.columns]
+        for column, made in mixed.items():
+            raw[:, column] = made
         values = raw * self.gain.astype(raw.dtype)
         values += self.offset.astype(raw.dtype)
         for column, (levels, codes) in self.lookups.items():

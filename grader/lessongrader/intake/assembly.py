@@ -35,7 +35,9 @@ def assemble(
         notes.insert(0, f"Ran these files in turn, as one: {listed([p.name for p in taken])}.")
     elif any(note.startswith("Not run") for note in notes):
         notes.insert(0, f"Ran {taken[0].name}.")
-    return submission.model_copy(update={"side_files": side.files, "notes": tuple(notes)})
+    not_run = tuple(program.name for program in programs if program not in taken)
+    added = {"side_files": side.files, "notes": tuple(notes), "not_run": not_run}
+    return submission.model_copy(update=added)
 
 
 def _folder(name: str) -> str:

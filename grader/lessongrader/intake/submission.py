@@ -50,3 +50,4 @@ class Submission(Value):
     passages: tuple[Passage, ...]
     side_files: dict[str, bytes]  # by safe relative POSIX path from the working directory
     notes: tuple[str, ...] = ()  # choices that intake made, such as which of several files it took
+    not_run: tuple[str, ...] = ()  # parts that could not share the working directory

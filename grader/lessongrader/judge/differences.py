@@ -69,7 +69,8 @@ def written(value: Any, exactly: bool = False) -> str:
     """`exactly` is for an input: rounded or cut short, it might be one that does not fail."""
 
     def number(real: float) -> str:
-        return repr(float(real)).removesuffix(".0") if exactly else f"{real:.6g}"
+        real = float(real) + 0.0  # no "-0"
+        return repr(real).removesuffix(".0") if exactly else f"{real:.6g}"
 
     most = _MOST_EXACT if exactly else _MOST_ITEMS
     if isinstance(value, np.ndarray | np.generic):

@@ -1,6 +1,7 @@
 """What a child of the warm parent does: confine itself, then take up its role."""
 
 import os
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from lessongrader.kernel import app, verifier, watchdog_notices
@@ -37,9 +38,10 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
     # The kernel binds its sockets before the filter, which then allows no others.
     kernel = app.prepare(start, locator, out) if start.role == "kernel" else None
     if start.options.confine:
-        from lessongrader.sandbox import syscalls
-
-        syscalls.restrict(gpu=bool(start.gpu))
+        _filter_calls(start)
+    elif start.options.user is not None:  # a container without Landlock may still have seccomp
+        with suppress(ImportError, OSError, RuntimeError):
+            _filter_calls(start)
     _leave_the_log()
     channel.send_bytes(b"ready")
     if kernel is None:
@@ -48,6 +50,12 @@ def main(locator: Locator, channel: Connection, files: list[int]) -> None:
         return
     watchdog_notices.install(kernel.kernel.shell, channel.fileno())
     kernel.start()
+
+
+def _filter_calls(start: Start) -> None:
+    from lessongrader.sandbox import syscalls
+
+    syscalls.restrict(bool(start.gpu), under_landlock=start.options.confine)
 
 
 def _leave_the_log() -> None:

@@ -52,7 +52,7 @@ _FCNTLS = (*range(8), 36, 37, 38, 1030)
 _LANDLOCK_SCOPES_SIGNALS = 6
 
 
-def restrict(gpu: bool = False) -> None:
+def restrict(gpu: bool = False, under_landlock: bool = True) -> None:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
     rules.set_attr(seccomp.Attr.CTL_TSYNC, 1)
 
@@ -92,7 +92,7 @@ def restrict(gpu: bool = False) -> None:
         add("fcntl", equal(1, command))
     for option in (_PR_SET_NAME, _PR_GET_NAME):
         add("prctl", equal(0, option))
-    scoped = Landlock().abi_version >= _LANDLOCK_SCOPES_SIGNALS
+    scoped = under_landlock and Landlock().abi_version >= _LANDLOCK_SCOPES_SIGNALS
     for name in ("kill", "tgkill"):
         add(name, *(() if scoped else (equal(0, os.getpid()),)))
     rules.load()

@@ -68,12 +68,15 @@ def saw_test(run: Run, scaling: Scaling | None) -> Iterator[Finding]:
     ]
     fit = fits[-1] if fits else None
     if data and data.is_table and scaling:
-        saw, fit = _by_its_values(run, data, scaling, fits)
+        saw, maker = _by_its_values(run, data, scaling, fits)
+        # Columns that were mixed after their scaling show no trace of it.
+        is_hidden = bool(scaling.mixes) and not (saw or maker)
+        saw, fit = (_by_its_rows(run, fit), fit) if is_hidden else (saw, maker)
     elif data and data.test_start is not None:
         by_pixel = scaling is None or scaling.gain.size > 1
         saw = bool(by_pixel and fit and len(fit.rows.ids) > data.test_start)
     elif data:
-        saw = bool(fit and _holds_test(run, fit.rows.ids) and _holds(run, fit, run.trained_ids))
+        saw = _by_its_rows(run, fit)
     else:
         count = len(run.splits.used) + len(run.test.ids) if run.test else None
         saw = bool(fit and len(fit.rows.ids) == count)
@@ -86,8 +89,10 @@ def saw_test(run: Run, scaling: Scaling | None) -> Iterator[Finding]:
         )
 
 
-def _holds(run: Run, fit: ScalerFit, ids: Ids) -> bool:
-    return run.splits.overlap(ids, fit.rows.ids) > 0.5
+def _by_its_rows(run: Run, fit: ScalerFit | None) -> bool:
+    if not (fit and _holds_test(run, fit.rows.ids)):
+        return False
+    return run.splits.overlap(run.trained_ids, fit.rows.ids) > 0.5
 
 
 def _holds_test(run: Run, ids: Ids) -> bool:

@@ -127,7 +127,7 @@ def explain(
             if rows.sum() < FEWEST_ROWS or len(np.unique(column[rows])) < 2:
                 break
             pairs = np.flatnonzero(rows)
-            if fitted := _affine(column[pairs], raw, pairs, index):
+            if fitted := fit_affine(column[pairs], raw, pairs, index):
                 found[index], misfits = fitted
                 kept[pairs[misfits]] = False
                 break
@@ -145,7 +145,7 @@ def explain(
     return np.isin(np.arange(x.shape[1]), list(found)), scaling
 
 
-def _affine(
+def fit_affine(
     column: Floats, raw: Floats, pairs: NDArray[Any], likeliest: int
 ) -> tuple[_Column, NDArray[np.bool_]] | None:
     """The best affine map from one source, and the pairs that do not fit it."""
