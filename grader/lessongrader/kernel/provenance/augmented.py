@@ -19,6 +19,7 @@ from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.resizing import LUMA
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.from_scipy import fft
 from lessongrader.kernel.provenance.images import has_background
 
 _SIDE = 32  # of the square in which images are compared
@@ -188,7 +189,7 @@ class AugmentedIndex:
         return self._view.of_squares(_squares(images, self._channels))
 
     def _spectra(self, images: Floats) -> NDArray[Any]:
-        return np.asarray(np.fft.rfft2(images * self._view.window) * self._view.weights)
+        return np.asarray(fft().rfft2(images * self._view.window) * self._view.weights)
 
     def _described(self, magnitudes: Floats) -> Floats:
         return _unit((magnitudes - self._mean) @ self._basis, 1)
@@ -201,8 +202,8 @@ class AugmentedIndex:
         image = _unit(np.nan_to_num(image, posinf=0, neginf=0), 3)
         poses = _flipped(_warped(image[None], _TILTS))
         # Half a turn leaves magnitudes as they are, so the first four flips stand for all.
-        described = self._described(_magnitudes(self._spectra(poses[:, :4])))
-        likeness = described.reshape(-1, described.shape[2]) @ self._descriptors.T
+        magnitudes = np.concatenate(_magnitudes(self._spectra(poses[:, :4])))
+        likeness = self._described(magnitudes) @ self._descriptors.T
         nearest = -likeness.max(axis=0)
         ids = np.argpartition(nearest, min(_PROPOSED, len(nearest) - 1))[:_PROPOSED]
         tilts = likeness[:, ids].argmax(axis=0) // 4
@@ -213,7 +214,7 @@ class AugmentedIndex:
             _unit(self._spectra(poses[used]), 3)[tilt_places],
             _unit(self._spectra(rows), 3),
         )
-        overlaps = np.fft.irfft2((ours * theirs[:, None].conj()).sum(axis=2)).reshape(len(ids), -1)
+        overlaps = fft().irfft2((ours * theirs[:, None].conj()).sum(axis=2)).reshape(len(ids), -1)
         kept = np.argsort(-overlaps.max(axis=1))[:_FITTED]
         flips, *shift = np.unravel_index(overlaps[kept].argmax(axis=1), (8, _SIDE, _SIDE))
         moves = np.tile(np.eye(3, dtype=np.float32), (len(kept), 1, 1))

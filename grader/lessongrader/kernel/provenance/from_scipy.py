@@ -5,6 +5,11 @@ from importlib import import_module
 from typing import Any
 
 
+def fft() -> Any:
+    """For many small transforms, several times as fast as NumPy's."""
+    return import_module("scipy.fft")
+
+
 def kd_tree(points: Any, **options: Any) -> Any:
     return import_module("scipy.spatial").KDTree(points, **options)
 
