@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
-from lessongrader.evidence.records import Layer, Site
+from lessongrader.evidence.records import Layer, Model, Site
 
 _PLAIN_LAYERS = ("Dense", "Flatten", "Reshape", "Rescaling", "Identity", "Activation", "Softmax")
 _HARMLESS_ENDINGS = ("Dropout", "Normalization", "ReLU", "ELU")
+_SQUASHES = ("sigmoid", "softmax", "log_softmax", "custom")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,17 @@ def blocks(layers: Sequence[Layer]) -> list[Block]:
                 last, activations=last.activations + applied, dropout=rate or last.dropout
             )
     return found
+
+
+def output(model: Model) -> Block | None:
+    """The last Dense layer. A network that ends otherwise, as in a sum or a pooled convolution,
+    has what it gives for a row, with the activations that come after all else."""
+    learning = [each for each in model.layers if each.units or each.kind == "Embedding"]
+    if not (learning and model.outputs) or learning[-1].kind == "Dense":
+        return next(reversed(blocks(model.layers)), None)
+    ending = takewhile(lambda each: each.activation, reversed(model.layers))
+    last = [each.activation for each in ending if each.activation in _SQUASHES]
+    return Block(model.outputs, tuple(map(str, reversed(last))), site=learning[-1].site)
 
 
 def other_kinds(layers: Sequence[Layer]) -> list[str]:

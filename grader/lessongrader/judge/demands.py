@@ -83,7 +83,8 @@ def require_classifier(run: Run) -> None:
     avoid(run, "wrong-output-layer", "logits-confused")
     if run.loss == "custom":
         undecided("The loss is none of the library's own, so its kind cannot be told.", run.site)
-    wanted = "binary" if run.output and run.output.units == 1 else "categorical"
+    width = run.output.units if run.output else run.model.outputs
+    wanted = "binary" if width == 1 else "categorical"
     if f"{wanted}crossentropy" not in run.loss:
         at = run.trainings[-1].optimizer_site or run.site
         fail(f"The loss is {run.loss}; this output layer needs {wanted} cross-entropy.", at)

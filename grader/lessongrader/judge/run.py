@@ -103,7 +103,7 @@ class Run:
 
     @property
     def output(self) -> architecture.Block | None:
-        return self.blocks[-1] if self.blocks else None
+        return architecture.output(self.model)
 
     @property
     def is_dense(self) -> bool:

@@ -133,7 +133,7 @@ class Score:
         def form(part: Score) -> object:
             return part.use.output, None if part.outputs is None else part.outputs.shape[1]
 
-        main = max(reversed(parts), key=lambda part: len(part.ids))
+        main = max(reversed(parts), key=lambda part: (len(part.ids), part.verified))
         if len(parts) == 1:
             return main
         alike = sorted((p for p in parts if form(p) == form(main)), key=lambda p: p is not main)

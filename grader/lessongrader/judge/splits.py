@@ -109,7 +109,8 @@ class Splits:
             if (score.weights, soundness(score)) == (last.weights, soundness(last))
             if share_in(last.ids, score.ids) == 1
         )
-        return max((last, *whole), key=lambda score: len(score.ids))
+        # Nor does a second pass that cannot be recomputed, as over mirrored images.
+        return max((last, *whole), key=lambda score: (len(score.ids), score.verified))
 
     def _given_tests(self) -> list[Score]:
         parts = [

@@ -9,6 +9,7 @@ import numpy as np
 
 from lessongrader.evidence.records import Rejected, Scoring
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.scores import are_probabilities
 from lessongrader.judge.splits import FEWEST_ROWS
 
 if TYPE_CHECKING:
@@ -46,13 +47,22 @@ def output_layer(run: Run) -> Iterator[Finding]:
         setting = ", with from_logits=True," * (run.model.framework == "keras")
         again = f"the loss{setting}" if from_logits else "a further layer"
         confused = f"The last layer applies {squash}, and {again} is set to apply it again."
-    elif not applied and not from_logits:
+    elif not applied and not from_logits and not _is_squashed_unseen(run):
         confused = (
             "The last layer gives raw scores (logits), but the loss reads them as probabilities."
         )
     if wrong or confused:
         name = "wrong-output-layer" if wrong else "logits-confused"
         yield Finding(name, wrong or confused or "", run.output.site or run.site)
+
+
+def _is_squashed_unseen(run: Run) -> bool:
+    """An activation in plain code is not seen after a sum or a pooling, but its results are."""
+    if run.is_dense:
+        return False
+    given = [each.outputs for each in (*run.scores, run.validation) if each]
+    known = [each for each in given if each is not None]
+    return bool(known) and all(map(are_probabilities, known))
 
 
 def refit(run: Run) -> Iterator[Finding]:
