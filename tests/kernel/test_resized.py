@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from PIL import Image
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, zoom
 
 from lessongrader.course.catalog import Course
 from lessongrader.course.datasets import load_all
@@ -33,7 +33,16 @@ def by_tensorflow(picture, **options):
     return tf.image.resize(tf.io.decode_image(picture.content, 3), (40, 32), **options).numpy()
 
 
+def by_scipy(picture, order):
+    image = np.array(picture.open(), float)
+    return zoom(image, (18 / len(image), 20 / image.shape[1], 1), order=order, mode="mirror")
+
+
 READERS = {
+    "standardised": lambda picture: tf.image.per_image_standardization(by_tensorflow(picture)),
+    "zoomed, nearest": lambda picture: by_scipy(picture, 0),
+    "zoomed, linear": lambda picture: by_scipy(picture, 1),
+    "zoomed, cubic": lambda picture: by_scipy(picture, 3),
     "tensorflow": lambda picture: by_tensorflow(picture) / 127.5 - 1,
     "nearest": lambda picture: by_tensorflow(picture, method="nearest"),
     "nearest, by Pillow": lambda picture: np.array(picture.open().resize((24, 24), 0)),

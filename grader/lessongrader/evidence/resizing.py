@@ -1,5 +1,6 @@
-"""How images were brought to another size or other channels, replayed with NumPy and Pillow."""
+"""How images were brought to another size or other channels, in a form that can be replayed."""
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -13,9 +14,11 @@ from lessongrader.value import Value
 Pixels = NDArray[np.float32]
 Side = Annotated[int, Field(ge=1, le=1024)]
 # The first two are TensorFlow's, which do not smooth; OpenCV's bilinear is the same. Then Pillow's.
+# SciPy's zoom, by its order, puts corner on corner, as `align_corners` does elsewhere.
 Method = Literal[
-    "tf-bilinear", "tf-nearest", "nearest", "bilinear", "bicubic", "box", "lanczos", "pad"
-]
+    "tf-bilinear", "tf-nearest", "nearest", "bilinear", "bicubic", "box", "lanczos", "pad",
+    "zoom-0", "zoom-1", "zoom-3",
+]  # fmt: skip
 Colours = Literal["grey", "rgb", "bgr"]
 LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 
@@ -46,6 +49,10 @@ class Resize(Value):
             return _interpolated(_interpolated(image, self.height, 0), self.width, 1)
         if self.method == "tf-nearest":
             return _picked(_picked(image, self.height, 0), self.width, 1)
+        if self.method.startswith("zoom"):
+            sides = zip(image.shape[:2], self.shape[:2], strict=True)
+            down, across = (_zooming(*each, int(self.method[-1])) for each in sides)
+            return np.moveaxis(down @ np.moveaxis(image, 2, 0) @ across.T, 0, 2)
         if self.method == "pad":
             margins = np.subtract(self.shape[:2], image.shape[:2]).clip(0)
             padded = np.pad(image, [*((each // 2, each - each // 2) for each in margins), (0, 0)])
@@ -59,6 +66,17 @@ def original(data: DataSet, row: int) -> Pixels:
     """At its full size, with channels last."""
     image = data.pictures[row].open() if data.pictures else data.x[row]
     return np.atleast_3d(np.asarray(image, np.float32))
+
+
+@lru_cache(256)
+def _zooming(side: int, size: int, order: int) -> Pixels:
+    """The matrix that zooms a line of pixels, which is far quicker than zooming each image."""
+    from scipy import ndimage
+
+    lines = np.eye(side, dtype=np.float32)
+    return np.column_stack(
+        [ndimage.zoom(line, size / side, order=order, mode="mirror") for line in lines]
+    )
 
 
 def _picked(image: Pixels, size: int, axis: int) -> Pixels:

@@ -89,7 +89,7 @@ class Scaling(Value):
         if self.sent:
             return self.sent.rows(ids)
         if self.resize:
-            pixels = self.resize.apply(data, ids)
+            pixels = PER_IMAGE[self.per_image](self.resize.apply(data, ids))
             return self.of_sources(pixels).reshape(len(ids), -1)
         if self.lags:
             steps = (ids[:, None] - np.array(self.lags)).clip(0, len(data.y) - 1)

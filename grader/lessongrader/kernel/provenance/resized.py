@@ -6,6 +6,7 @@ full gives the input, apart from a gain and an offset for each channel.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any, get_args
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.resizing import Colours, Method, Resize
-from lessongrader.evidence.scaling import Floats, Scaling
+from lessongrader.evidence.scaling import PER_IMAGE, Floats, Scaling
 from lessongrader.kernel.provenance.found import Found, Ids
 
 _SIDE = 8  # of a thumbnail
@@ -108,14 +109,15 @@ class ResizedIndex:
         if np.median(misfit) > _MISFIT:
             return
         channels = x.shape[3]
-        given, made = (
-            each.reshape(-1, channels) for each in (x[few], resize.apply(self._data, ids[few]))
-        )
-        for width in dict.fromkeys((1, channels)):
+        given, resized = x[few], resize.apply(self._data, ids[few])
+        is_exact = bool(misfit.max() <= _ROUNDING)
+        for per_image, width in product(PER_IMAGE, dict.fromkeys((1, channels))):
+            made = PER_IMAGE[per_image](resized)
             pairs = zip(made.reshape(-1, width).T, given.reshape(-1, width).T, strict=True)
             gain, offset = np.array([np.polyfit(raw.astype(float), to, 1) for raw, to in pairs]).T
-            is_exact = bool(misfit.max() <= _ROUNDING)
-            yield Scaling(resize=resize, gain=gain, offset=offset, is_exact=is_exact)
+            yield Scaling(
+                resize=resize, per_image=per_image, gain=gain, offset=offset, is_exact=is_exact
+            )
 
     def _resizes(self, x: Floats) -> list[Resize]:
         height, width, channels = x.shape[1:]
