@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from lessongrader.course.datasets import DataSet
+from lessongrader.course.datasets import DataSet, load_all
 from lessongrader.course.settings import DataSpec
 from lessongrader.kernel.provenance import unmatched
 from lessongrader.kernel.provenance.augmented import AugmentedIndex
@@ -88,6 +88,28 @@ def test_flat_inputs_are_traced_with_their_labels(data):
     assert (rows.dataset, rows.scaling) == ("own", None)
     assert len(rows.sources.ids) >= 30
     assert rows.sources.ids.tolist() == rows.sources.targets.tolist()
+
+
+def test_shuffled_channels_are_traced(tmp_path):
+    (file := tmp_path / "own.npz").touch()
+    data = DataSet(DataSpec(title="own", file=file), images(boxes, 0), np.arange(200), 150)
+    x = np.roll(data.x[:32], (1, 1), axis=(1, 3)) / 255
+    sources = traced(data, x, np.arange(32)).sources
+    assert len(sources.ids) >= 24
+    assert sources.ids.tolist() == sources.targets.tolist()
+
+
+def test_files_that_were_shrunk_and_then_rotated_are_traced(tmp_path):
+    (folder := tmp_path / "box").mkdir()
+    for n, image in enumerate(images(boxes, 0, 100)):
+        side = 28 - n % 7
+        Image.fromarray(image[:side, :side]).save(folder / f"{n:02}.png")
+    data = load_all({"own": DataSpec(title="own", file=tmp_path, classes=("box", "ring"))})["own"]
+    small = (each.open().convert("L").resize((20, 20)) for each in data.pictures[:32])
+    x = np.array([each.rotate(7, Image.Resampling.BILINEAR, fillcolor=50) for each in small])
+    sources = traced(data, x / 255, np.arange(32)).sources
+    assert len(sources.ids) >= 20
+    assert sources.ids.tolist() == sources.targets.tolist()
 
 
 def test_other_images_of_the_same_kind_have_no_sources(data, draw):

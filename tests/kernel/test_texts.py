@@ -9,6 +9,7 @@ from lessongrader.course.datasets import DataSet
 from lessongrader.course.settings import DataSpec
 from lessongrader.kernel.provenance.locator import Locator
 from lessongrader.kernel.provenance.sent_texts import is_made_of_its_texts, pack
+from lessongrader.kernel.provenance.tracker import Tracker
 
 RANDOM = np.random.default_rng(0)
 WORDS = ["".join(RANDOM.choice(list("bdgklmnprsuv"), 6)) for _ in range(60)]
@@ -54,6 +55,16 @@ PADDINGS = {
 def test_tokens_are_followed_through_padding(padding, locator):
     locator.follow(TOKENS, TEXTS)
     assert_all_found(locator.find(np.array([PADDINGS[padding](row) for row in TOKENS], float)))
+
+
+@pytest.mark.parametrize("as_tokens", [True, False])
+def test_of_several_inputs_the_texts_name_the_rows_unless_they_differ(as_tokens, locator):
+    locator.follow(TOKENS, TEXTS)
+    x = np.array([PADDINGS["after, end cut"](row) for row in TOKENS]) if as_tokens else TEXTS
+    lengths = np.array([[len(text) / 100] for text in TEXTS])
+    rows = Tracker(locator, [lengths, x]).rows()
+    assert (rows.dataset, rows.ids.tolist(), rows.scaling) == ("own", [*range(199), 0], None)
+    assert Tracker(locator, [x[:100], x[100:]]).rows().dataset is None
 
 
 def test_the_verifier_takes_tokens_only_for_their_own_texts(locator):

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lessongrader.course.datasets import DataSet
-from lessongrader.evidence.resizing import LUMA
+from lessongrader.evidence.resizing import LUMA, Resize
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.found import Ids
 from lessongrader.kernel.provenance.from_scipy import fft
@@ -74,6 +74,12 @@ def _squares(images: NDArray[Any], channels: int) -> Floats:
     down, across = (_resampling(side, _BLUR) for side in planes.shape[2:])
     made = down @ np.ascontiguousarray(planes) @ across.T
     return np.asarray(made - np.median(made[..., 2::4, 2::4], axis=(2, 3), keepdims=True))
+
+
+def _by_contrast(squares: Floats) -> Floats:
+    """With the channels in an order that does not depend on the one that they came in."""
+    order = (squares * _WINDOW).std(axis=(2, 3), keepdims=True).argsort(axis=1)
+    return np.take_along_axis(squares, order, axis=1)
 
 
 def _grain(squares: Floats) -> Floats:
@@ -168,14 +174,21 @@ def _clear_best(image: Floats, rows: Floats, warps: Floats, view: _View) -> int 
 
 
 class AugmentedIndex:
-    """For inputs with this many channels."""
+    """For inputs with this many channels, which may have been `shuffled`.
 
-    def __init__(self, data: DataSet, channels: int) -> None:
-        self._raw, self._channels = data.x, channels if data.x.shape[3:] == (3,) else 1
+    `resize` brings the rows to the inputs' size first, so that both have lost the same detail.
+    """
+
+    def __init__(
+        self, data: DataSet, channels: int, resize: Resize | None = None, shuffled: bool = False
+    ) -> None:
+        self._raw = resize.apply(data, np.arange(len(data.x))) if resize else data.x
+        self._channels = channels if data.x.shape[3:] == (3,) else 1
+        self._is_shuffled = shuffled
         self._view = _OUTLINES if has_background(data) else _GRAIN
 
         def magnitudes(rows: slice) -> Floats:
-            return _magnitudes(self._spectra(self._prepared(data.x[rows])))
+            return _magnitudes(self._spectra(self._prepared(self._raw[rows])))
 
         some = magnitudes(slice(None, None, max(1, len(data.x) // _BLOCK)))
         self._mean = some.mean(axis=0)
@@ -186,7 +199,8 @@ class AugmentedIndex:
         self._descriptors = np.concatenate([self._described(magnitudes(each)) for each in blocks])
 
     def _prepared(self, images: NDArray[Any]) -> Floats:
-        return self._view.of_squares(_squares(images, self._channels))
+        squares = _squares(images, self._channels)
+        return self._view.of_squares(_by_contrast(squares) if self._is_shuffled else squares)
 
     def _spectra(self, images: Floats) -> NDArray[Any]:
         return np.asarray(fft().rfft2(images * self._view.window) * self._view.weights)

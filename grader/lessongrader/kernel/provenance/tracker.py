@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lessongrader.evidence.records import STRAY_INPUTS, Rows, Sources, Spread
 from lessongrader.evidence.scaling import Floats
-from lessongrader.kernel.provenance.found import Ids
+from lessongrader.kernel.provenance.found import Ids, Match
 from lessongrader.kernel.provenance.from_scipy import is_sparse, sparse
 from lessongrader.kernel.provenance.lineage import keys
 from lessongrader.kernel.provenance.locator import Locator
@@ -99,6 +99,20 @@ def searchable(locator: Locator, inputs: Any) -> tuple[Any, Named | None]:
     return as_matrix(arrays) if others else np.asarray(first, np.float32), {}
 
 
+def _texts_in(locator: Locator, inputs: Any) -> Match | None:
+    """The rows of a model with several inputs, by those that are texts or their tokens.
+
+    None if those differ, as in pairs of texts: one of a pair would hide a leak of the other.
+    """
+    texts = {name for name, data in locator.offered.items() if data.is_text}
+    if len(arrays := parts(inputs)) < 2 or not texts:
+        return None
+    matches = (locator.find(searchable(locator, part)[0]) for part in arrays)
+    found = [each for each in matches if each.dataset in texts]
+    agree = all(np.array_equal(each.ids, found[0].ids) for each in found)
+    return found[0] if found and agree else None
+
+
 def _numbers(x: Any) -> Any:
     """Enough of a searchable array to tell the size of its values."""
     if is_sparse(x):
@@ -152,7 +166,8 @@ class Tracker:
 
     def _locate(self, chunk: Any) -> None:
         given, named = searchable(self._locator, chunk)
-        name, ids, ambiguous = self._locator.find(given)
+        match = self._locator.find(given)
+        name, ids, ambiguous = match if match.dataset else _texts_in(self._locator, chunk) or match
         self._named = named if not self._found or named == self._named else None
         x = _numbers(given)
         self._ambiguous.append(ids[ambiguous])

@@ -1,11 +1,13 @@
 """Samples the inputs that are no row of a data set, and seeks the images they were made from."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from lessongrader.course.datasets import DataSet, DataSets
+from lessongrader.evidence.resizing import Colours, Resize
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.augmented import AugmentedIndex
 from lessongrader.kernel.provenance.found import Ids
@@ -17,6 +19,8 @@ _AT_A_TIME = 32
 _ENOUGH = 160  # matches
 _LEAST_MATCHED = 0.25  # share of the inputs; chance matches a few percent of any images
 _WORTH_GOING_ON = 0.12  # the same, after the first few
+_WELL_MATCHED = 0.6  # the same, from which no other reading is tried
+_MOST_RESIZED = 2 * 10**7  # values made and bytes decoded, if the whole set is resized
 
 
 class Matches(NamedTuple):
@@ -31,6 +35,27 @@ def _as_images(x: Floats, data: DataSet) -> Floats | None:
         x = np.moveaxis(x, 1, 3)
     shape = image_shape(data.x.shape[1:] if x.shape[1:] == (data.x[0].size,) else x.shape[1:])
     return x.reshape(-1, *shape) if shape else None
+
+
+class _Reading(NamedTuple):
+    """How rows are compared with inputs: the arguments of an `AugmentedIndex`."""
+
+    channels: int
+    resize: Resize | None = None
+    shuffled: bool = False
+
+
+def _readings(data: DataSet, height: int, width: int, channels: int) -> Iterator[_Reading]:
+    """The cheapest first."""
+    yield (reading := _Reading(channels))
+    is_colour = channels == 3 and data.x.shape[3:] == (3,)
+    work = len(data.x) * height * width * channels + sum(len(p.content) for p in data.pictures)
+    if work <= _MOST_RESIZED and (data.pictures or (height, width) != data.x.shape[1:3]):
+        colours: Colours = "rgb" if is_colour else "grey"
+        resize = Resize(height=height, width=width, method="bicubic", colours=colours)
+        yield (reading := reading._replace(resize=resize))
+    if is_colour:
+        yield reading._replace(shuffled=True)
 
 
 class Sample:
@@ -52,22 +77,21 @@ class SourceSearch:
     """An index is built when it is first needed, which most runs never come to."""
 
     def __init__(self) -> None:
-        self._indices: dict[tuple[str, int], AugmentedIndex] = {}
+        self._indices: dict[tuple[str, _Reading], AugmentedIndex] = {}
 
     def find(self, sample: Sample, datasets: DataSets) -> Matches | None:
         """In the data set that matches most, unless too few inputs match any."""
         if len(sample.inputs) < _AT_A_TIME:
             return None
         x = np.stack(list(sample.inputs.values()))
-        trials: list[tuple[Ids, str, Any]] = [
-            (self._index(name, data, images).find(images[:_AT_A_TIME]), name, images)
+        trials = [
+            (*self._trial(name, data, images[:_AT_A_TIME]), name, images)
             for name, data in datasets.items()
             if (images := _as_images(x, data)) is not None
         ]
         if not trials:
             return None
-        rows, name, images = max(trials, key=lambda trial: (trial[0] >= 0).sum())
-        index = self._index(name, datasets[name], images)
+        rows, index, name, images = max(trials, key=lambda trial: (trial[0] >= 0).sum())
         while len(rows) < len(x) and _WORTH_GOING_ON * len(rows) <= (rows >= 0).sum() < _ENOUGH:
             rows = np.r_[rows, index.find(images[len(rows) :][:_AT_A_TIME])]
         if (rows >= 0).mean() < _LEAST_MATCHED:
@@ -75,7 +99,13 @@ class SourceSearch:
         matched = np.flatnonzero(rows >= 0)
         return Matches(name, np.array(list(sample.inputs), np.int32)[matched], rows[matched])
 
-    def _index(self, name: str, data: DataSet, images: Floats) -> AugmentedIndex:
-        if (key := (name, images.shape[3])) not in self._indices:
-            self._indices[key] = AugmentedIndex(data, images.shape[3])
-        return self._indices[key]
+    def _trial(self, name: str, data: DataSet, images: Floats) -> tuple[Ids, AugmentedIndex]:
+        """The rows by the reading that matches most, and its index."""
+        tried = []
+        for reading in _readings(data, *images.shape[1:]):
+            if (key := (name, reading)) not in self._indices:
+                self._indices[key] = AugmentedIndex(data, *reading)
+            tried.append((rows := self._indices[key].find(images), self._indices[key]))
+            if (rows >= 0).mean() >= _WELL_MATCHED:
+                break
+        return max(tried, key=lambda each: (each[0] >= 0).sum())
