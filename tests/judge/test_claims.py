@@ -54,3 +54,8 @@ def test_a_figure_is_tied_to_the_model_that_it_is_shown_for(text, model):
 @pytest.mark.parametrize("between", [" ", "\n"])
 def test_a_list_of_every_hundredth_claims_nothing(between):
     assert claim_of(between.join(f"{n / 100:.2f}" for n in range(100))) is None
+
+
+@pytest.mark.parametrize("text", ["accuracy 95 ± 4 %", "accuracy 95 +/- 4%", "accuracy 95 (±4) %"])
+def test_a_percent_sign_after_the_spread_serves_the_figure_too(text):
+    assert claim_of(text, 0.952).metric == "accuracy"

@@ -84,6 +84,15 @@ CLASSIFIER = FORECAST.replace("Ridge", "RidgeClassifier").replace("z[12:]", "loa
 UNPRINTED = FORECAST.replace('print("MAE:", ', "(")
 TRAINING_ERROR = 'print("MAE:", np.abs(model.predict(x) - y).mean() * deviation)'
 THREE_STEPS = "x, y = x[:-2], np.column_stack([z[12:-2], z[13:-1], z[14:]])"
+RELOADED = "import pickle\nmodel = pickle.loads(pickle.dumps(model))\n"
+ENSEMBLE = """
+said = np.mean([Ridge(0.01).fit(x[n::9], y[n::9]).predict(x_test) for n in range(3)], axis=0)
+print("MAE:", np.abs(said - y_test).mean() * deviation)
+"""
+ERRORS_OF = """
+errors = np.abs(model.predict([*x, *x_test]) - [*y, *y_test]) * deviation
+print("Test MAE:", errors[{}].mean())
+"""
 UNDECIDED = ""
 FORECASTS = {
     "windows": (FORECAST, "horizon 1"),
@@ -91,6 +100,10 @@ FORECASTS = {
     "channels": (FORECAST.replace(WINDOWS, CHANNELS), "horizon 1"),
     "changes": (FORECAST.replace("y = z[12:]", "y = z[12:] - z[11:-1]"), "horizon 1"),
     "beyond": (FORECAST + "model.predict(z[None, -12:])", "horizon 1"),
+    "pickled": (FORECAST.replace("print(", RELOADED + "print("), "horizon 1"),
+    "mean-of-models": (FORECAST.partition("model =")[0] + ENSEMBLE, "horizon 1"),
+    "cut-from-all": (FORECAST.partition("print(")[0] + ERRORS_OF.format("len(x):"), "horizon 1"),
+    "not-cut": (FORECAST.partition("print(")[0] + ERRORS_OF.format(":"), "test-not-evaluated"),
     "recurrent": (RECURRENT, "horizon 3"),
     "shuffled": (FORECAST.replace("shuffle=False", "random_state=0"), "shuffled-series"),
     "overlapping": (FORECAST.replace("fit(x, y)", "fit([*x, *x_test], [*y, *y_test])"), "test-in"),

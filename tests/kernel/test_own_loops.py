@@ -108,3 +108,25 @@ def test_the_recorder_changes_no_bit(context, script):
     )
     assert len(done.stdout.split()) == len(STYLES) + 1, done.stderr
     assert [line.text for line in context.shown.lines if line.text.isalnum()] == done.stdout.split()
+
+
+PART_OF_A_NETWORK = """
+import keras, pandas as pd, tensorflow as tf
+
+table = pd.read_csv("churn.csv").to_numpy("float32")
+base = keras.Sequential([keras.Input((5,)), keras.layers.Dense(8)])
+head, adam = keras.layers.Dense(1), keras.optimizers.Adam()
+for row in range(0, 1000, 40):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean(head(base(table[row : row + 40, :5])) ** 2)
+    weights = base.trainable_weights + head.trainable_weights
+    adam.apply(tape.gradient(loss, weights), weights)
+"""
+
+
+def test_a_model_that_is_only_part_of_what_trains_is_not_taken_for_the_network(tmp_path):
+    (path := tmp_path / "part.py").write_text(PART_OF_A_NETWORK)
+    grader = Grader(Options())
+    evidence = record(grader, path, grader.course.assignment("duel"))[1]
+    assert not len(find_runs(Context(evidence, load_all(grader.course.datasets))))
+    assert [each.why for each in evidence.of(Unobserved)] == ["custom-loop"]

@@ -40,6 +40,7 @@ class Number:
     offset: float = 0
     horizon: int = 0  # in a series: steps from a window's last value to the one that is predicted
     is_change: bool = False  # the model gives the difference from that last value
+    per: int | None = None  # the column that the target was divided by, as for a price per area
     is_assumed: bool = False  # the targets were not seen, and this usual scaling fits best
 
     def covers(self, data: DataSet, ids: NDArray[Any]) -> NDArray[np.bool_]:
@@ -52,16 +53,22 @@ class Number:
     def _start(self, data: DataSet, ids: NDArray[Any]) -> Any:
         return self.form[0](data.y[ids, None]) if self.is_change else 0
 
+    def _divisor(self, data: DataSet, ids: NDArray[Any]) -> Any:
+        return 1 if self.per is None else data.x[ids, self.per, None]
+
     def encode(self, data: DataSet, ids: NDArray[Any]) -> Floats:
         """The truth, in the units of the model's outputs."""
         with np.errstate(all="ignore"):
-            formed = self.form[0](self.truth(data, ids)) - self._start(data, ids)
+            divided = self.truth(data, ids) / self._divisor(data, ids)
+            formed = self.form[0](divided) - self._start(data, ids)
         return np.asarray(formed * self.gain + self.offset)
 
     def decode(self, data: DataSet, ids: NDArray[Any], outputs: Floats) -> Floats:
         formed = (outputs.mean(axis=1, keepdims=True) - self.offset) / self.gain
         with np.errstate(all="ignore"):
-            return self.form[1](formed + self._start(data, ids))
+            return np.asarray(
+                self.form[1](formed + self._start(data, ids)) * self._divisor(data, ids)
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +155,10 @@ def number(rows: Rows, data: DataSet) -> Number | None:
 
 
 def _shapes(data: DataSet, ids: NDArray[Any], given: Floats) -> Iterator[Number]:
-    """The target itself; and in a series, the later values that look most like the given ones."""
+    """The target itself, or per unit of a column; in a series, the likeliest later values too."""
     yield Number()
+    if data.is_table and not data.spec.series:
+        yield from (Number(per=int(column)) for column in np.flatnonzero((data.x > 0).all(axis=0)))
     steps = np.arange(1, min(_FARTHEST_HORIZON, len(data.y) - 1 - ids.max()) + 1)
     for is_change in (False, True) if data.spec.series and len(steps) else ():
         later = data.y[ids + steps[:, None]] - is_change * data.y[ids]
