@@ -13,7 +13,7 @@ from lessongrader.course.catalog import Assignment
 # For marking in the browser, reading a site's archive and writing a course.
 _INSTRUCTORS = {"flask", "waitress", "dateparser", "tomlkit"}
 # The grader follows rows and models with these, so any of the libraries below brings them all.
-_DATA = {"pandas", "scikit-learn", "scipy", "seaborn", "skops"}
+_DATA = {"pandas", "scikit-learn", "scipy", "seaborn", "skops", "threadpoolctl"}
 _KERAS = {"tensorflow", "keras", "h5py", "ml-dtypes"}
 _BY_IMPORT = {
     **dict.fromkeys(("pandas", "sklearn", "seaborn"), _DATA),

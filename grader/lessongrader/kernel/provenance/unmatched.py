@@ -83,6 +83,13 @@ class SourceSearch:
         """In the data set that matches most, unless too few inputs match any."""
         if len(sample.inputs) < _AT_A_TIME:
             return None
+        from threadpoolctl import threadpool_limits  # a NumPy lesson's bundle lacks it
+
+        # The products are small, and a notebook's BLAS threads would spin between them.
+        with threadpool_limits(1, "blas"):
+            return self._matches(sample, datasets)
+
+    def _matches(self, sample: Sample, datasets: DataSets) -> Matches | None:
         x = np.stack(list(sample.inputs.values()))
         trials = [
             (*self._trial(name, data, images[:_AT_A_TIME]), name, images)
