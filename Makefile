@@ -63,7 +63,7 @@ record: install
 verify: install
 	$(BIN)/lessongrader verify
 
-# About half an hour on two cores. Some parts only: make bench ONLY="ours cold"
+# About 45 minutes on two cores. Some parts only: make bench ONLY="ours cold"
 bench: install .venv-peers/.installed
 	$(BIN)/python -m tests.benchmarks $(if $(ONLY),--only $(ONLY))
 

@@ -13,6 +13,7 @@ import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import jupytext
@@ -102,7 +103,7 @@ def measured(name: str, scratch: Path, times: int, interfaces: list[str]) -> Row
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)
-    parser.add_argument("features", nargs="*", choices=[*FEATURES, "class"])
+    parser.add_argument("features", nargs="*", help=f"of: {', '.join(FEATURES)}, class")
     parser.add_argument("--through", nargs="+", choices=GRADE, default=list(GRADE))
     parser.add_argument("--sizes", nargs=2, type=int, default=[1, 10])
     asked = parser.parse_args()
@@ -110,7 +111,8 @@ def main() -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     print("| feature | multiplied | interface | {}x, s | {}x, s | ratio |".format(*asked.sizes))
     print("| --- | --- | --- | ---: | ---: | ---: |")
-    for name in asked.features or [*FEATURES, "class"]:
+    usual = [name for name in FEATURES if name != "pytorch" or find_spec("torch")]
+    for name in asked.features or [*usual, "class"]:
         both = (measured(name, asked.scratch.resolve(), n, asked.through) for n in asked.sizes)
         for (*labels, small), (*_, large) in zip(*both, strict=True):
             cells = [*labels, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}"]

@@ -28,7 +28,7 @@ Figures = dict[str, Any]
 _PROGRAM = Path(sys.executable).with_name("lessongrader")
 _LIGHT_ASSIGNMENT = "duel"
 _NUMPY_EXERCISE = "neuron"
-_QUICK_REPEATS = 7
+_QUICK_REPEATS, _CLASS_REPEATS = 7, 3
 
 
 def _judged(out: Path) -> Result:
@@ -82,11 +82,14 @@ class Ours:
         return sum(run.seconds for run in runs), results
 
     def whole_class(self) -> Figures:
-        seconds, results = self._batches("--no-cache")
+        """The median run. One takes so short a time that a busy host could decide it."""
+        runs = [self._batches("--no-cache") for _ in range(_CLASS_REPEATS)]
+        seconds, results = sorted(runs, key=lambda run: run[0])[len(runs) // 2]
         require(not any(result.from_cache for result in results), "The cache was used.")
         student.warm()
         return {
             "seconds": seconds,
+            "runs": [run[0] for run in runs],
             "stages": {r.student: {**r.seconds, "report": self._reporting(r)} for r in results},
             "private_mb": {result.student: result.peak_memory_mb for result in results},
         }

@@ -143,6 +143,16 @@ FEATURES = {
     "claims": Feature(
         "printed figures", "200 figures", "regression", {"answer": {'print(f"Test MAE': CLAIMS}}
     ),
+    "pytorch": Feature(
+        "PyTorch",
+        "6,000 images",
+        "pytorch",
+        {
+            "answer": {
+                "/ 255, train.targets": "[: 6000 * TIMES] / 255, train.targets[: 6000 * TIMES]"
+            }
+        },
+    ),
     "probes": Feature(
         "probes",
         "30 cases",
