@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean, median
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
-from lessongrader.evidence.records import Decisions, Plotted, Site
 from lessongrader.judge.claims import Claim
 from lessongrader.judge.derived_scores import ensembles
 from lessongrader.judge.detect import hand_written, labels, network
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.quantities import Quantity, cuts, of_score, summaries, thresholds
 from lessongrader.judge.scores import Score
 from lessongrader.judge.verdict import absent, avoid, blocked, charge, charge_found, fail, undecided
 
@@ -22,93 +20,8 @@ if TYPE_CHECKING:
     from lessongrader.judge.run import Run
 
 _COARSE = 0.005  # a figure with so few digits may equal another by chance
-_CURVE_SLACK = 4e-4  # Keras's running means round otherwise than one sum does
-_LOSS_SLACK = 2e-3  # Keras takes the loss from logits, and does not clip it
 _SWEEP = 5  # thresholds
 _TUNED = "Once the test set has helped to choose something, its score is no longer a fair estimate."
-
-
-@dataclass(frozen=True)
-class Quantity:
-    split: str
-    metric: str
-    value: float
-    variant: str = ""  # in words; empty for the plain figure
-    slack: float = 1e-6
-
-    def __str__(self) -> str:
-        return (self.variant or "{}").format(f"{self.split} {self.metric}")
-
-
-def _thresholds(run: Run) -> Iterator[tuple[float, Decisions]]:
-    """Each time that a metric got the test probabilities, cut at some threshold."""
-    test = run.test
-    if test is None or test.outputs is None or test.use.output == "labels":
-        return
-    chance = test.probabilities[:, -1]
-    for decisions in run.context.evidence.of(Decisions):
-        said = decisions.predicted > 0
-        if len(said) == len(chance) and 0 < said.sum() < len(said):
-            below, above = chance[~said].max(), chance[said].min()
-            if below < above:
-                yield 0.5 if below <= 0.5 <= above else float(below + above) / 2, decisions
-
-
-def cuts(run: Run) -> dict[float, Any]:
-    """The thresholds that were tried on the test rows, each with its predictions."""
-    return {cut: decisions.predicted > 0 for cut, decisions in _thresholds(run)}
-
-
-def _of_score(split: str, score: Score) -> Iterator[Quantity]:
-    yield Quantity(split, "accuracy", score.accuracy, slack=score.slack)
-    yield Quantity(split, "loss", score.loss, slack=_LOSS_SLACK)
-    classes, counts = np.unique(score.truth, return_counts=True)
-    each = [score.f1(number) for number in classes]
-    if len(classes) == 2:
-        yield Quantity(split, "F1", each[1])
-        yield Quantity(split, "F1", each[0], "{} of the other class")
-    yield Quantity(split, "F1", fmean(each), "macro average of each class's {}")
-    yield Quantity(split, "F1", fmean(each, counts), "weighted average of each class's {}")
-
-
-def measured(run: Run) -> list[Quantity]:
-    """Everything that a figure shown for this run might be."""
-    if run.task != "classification":
-        return []
-    scores = [("test", run.test), ("validation", run.held_out)]
-    scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
-    found = [
-        q for split, score in scores if score and score.is_known for q in _of_score(split, score)
-    ]
-    if run.test and run.test.is_known:
-        found += [
-            Quantity("test", "F1", run.test.f1(predicted=said), f"{{}} at the threshold {cut:.2f}")
-            for cut, said in cuts(run).items()
-            if cut != 0.5
-        ]
-    for split, name in (("validation", "val_accuracy"), ("training", "accuracy")):
-        if curve := run.curve(name):  # the last epoch's or the best one's
-            found += [
-                Quantity(split, "accuracy", v, slack=_CURVE_SLACK) for v in (curve[-1], max(curve))
-            ]
-    return found
-
-
-def _summaries(runs: Sequence[Run]) -> list[Quantity]:
-    """Of one run, its figures. Of several, each figure's mean, median and extremes."""
-    if len(runs) == 1:
-        return runs[0].quantities
-    each = [{str(q): q for q in reversed(run.quantities)} for run in runs]
-    summaries = {"": (fmean, median), "best {} of the runs": (max,), "worst {} of the runs": (min,)}
-    return [
-        Quantity(
-            q.split, q.metric, summary([one[name].value for one in each]), q.variant or variant
-        )
-        for name, q in each[0].items()
-        if all(name in one for one in each)
-        for variant, functions in summaries.items()
-        for summary in functions
-    ]
 
 
 @dataclass
@@ -123,7 +36,7 @@ class _Report:
         self.shown = self.runs[0].context.shown
         self.since = min((run.site for run in self.runs), key=lambda site: site.running)
         self.claims = self.shown.claims(self.since)
-        self.quantities = _summaries(self.runs)
+        self.quantities = summaries(self.runs)
         self.right = self._plain(self.quantities)
 
     def _plain(self, quantities: list[Quantity]) -> list[Quantity]:
@@ -157,7 +70,7 @@ class _Report:
 
     def tells_ensemble(self) -> bool:
         scores = ensembles(self.runs[0]) if len(self.runs) == 1 else ()
-        right = self._plain([q for score in scores for q in _of_score("test", score)])
+        right = self._plain([q for score in scores for q in of_score("test", score)])
         return any(self.tells(claim, q) for claim in self.claims for q in right)
 
     def is_plotted(self) -> bool:
@@ -267,7 +180,7 @@ def require_shown(
 def _require_no_sweep(report: _Report) -> None:
     """The best of many thresholds may happen to be 0.5. It was chosen on the test rows even so."""
     run = report.runs[0]
-    sites = {decisions.site for _, decisions in _thresholds(run)}
+    sites = {decisions.site for _, decisions in thresholds(run)}
     others = [q for q in report.quantities if "threshold" in q.variant]
     if (
         len(sites) > 1
@@ -370,48 +283,3 @@ def test_score(run: Run) -> Iterator[Finding]:
 def _shows_validation(report: _Report, beside: Claim) -> bool:
     near = (claim for claim in report.claims if claim.line is beside.line)
     return any(q.split == "validation" for claim in near for q in report.meanings(claim))
-
-
-def plots(run: Run) -> dict[str, list[Plotted]]:
-    """The series that draw each of a run's curves, by the curve's name."""
-    shown = run.context.shown
-    later = [plot for plot in shown.plots if plot.site.running >= run.site.running]
-    found = {
-        name: each for name, curve in run.history.items() if (each := shown.plots_of(curve, later))
-    }
-    if run.how == "fit" and not run.splits.monitored:
-        return found
-    # A loop's curves are the student's own means over batches, so they match only roughly.
-    for name, room in (
-        ("val_loss", 0.15),
-        ("val_accuracy", 0.03),
-        ("loss", 0.5),
-        ("accuracy", 0.3),
-    ):
-        curve = np.asarray(run.history.get(name) or run.history.get(f"val_{name}", ()))
-        taken = [plot.values for other, each in found.items() if other != name for plot in each]
-        for plot in (p for p in later if name not in found and len(curve)):
-            if any(np.array_equal(plot.values, values) for values in taken):
-                continue
-            if name == "loss" and len(plot.values) == run.updates:
-                found[name] = [plot] if np.ptp(np.diff(plot.values)) else []
-            elif len(plot.values) == len(curve):
-                gaps = (np.abs(plot.values / scale - curve).mean() for scale in (1, 100))
-                found[name] = [plot] if min(gaps) < room * np.abs(curve).mean() else []
-            found = {key: each for key, each in found.items() if each}
-    return found
-
-
-def require_true_legend(run: Run, name: str) -> None:
-    """Fails if a training curve is labelled as validation, and its counterpart as training."""
-    drawn = plots(run)
-
-    def legends(curve: str) -> dict[bool, Site]:
-        """By whether the label speaks of held-out rows."""
-        said = [plot for plot in drawn.get(curve, ()) if plot.label]
-        return {bool(re.search(r"val|test", plot.label, re.I)): plot.site for plot in said}
-
-    ours, theirs = legends(name), legends(f"val_{name}")
-    if set(ours) == {True} and set(theirs) == {False}:
-        message = f"The legend is swapped: the curve called validation is the training {name}."
-        charge("misreported-figure", message, ours[True])

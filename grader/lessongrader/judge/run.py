@@ -1,7 +1,6 @@
 """One training of one model, as checks see it, whatever library or loop did the training."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -15,30 +14,34 @@ from lessongrader.evidence.records import Model, Rows, Scoring, Stored, Training
 from lessongrader.judge import (
     architecture,
     augmentation,
+    curves,
     demands,
+    detectors,
+    early_stopping,
+    epochs,
+    grader_scores,
+    quantities,
     reporting,
     searches,
     shown_errors,
+    splits,
     targets,
     timing,
 )
 from lessongrader.judge.context import Context
 from lessongrader.judge.derived_scores import cut_from_all
-from lessongrader.judge.detect import causes, hand_written, inputs, labels, leaks, network, values
+from lessongrader.judge.detect import causes, inputs, labels
+from lessongrader.judge.epochs import Epoch
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.quantities import Quantity
 from lessongrader.judge.scores import NO_ROWS, Ids, Score
 from lessongrader.judge.splits import FEWEST_ROWS, Splits
 from lessongrader.judge.verdict import (
-    Undecided,
-    blocked,
     flag,
     tally,
     undecided,
 )
 from lessongrader.result.attention import Attention
-
-_LONGEST_PATIENCE = 100  # epochs past the best one; a training that goes on longer is not watched
-_MIN_DELTA = 0.01  # a gain that the student's own early stopping may ignore
 
 
 class Run:
@@ -186,49 +189,15 @@ class Run:
     @cached_property
     def epochs(self) -> int:
         """That were really run. A loop's are its passes over the training rows."""
-        total = 0.0
-        for each in self.trainings:
-            if each.how != "loop":
-                total += len(each.history.get("loss", ()))
-            elif rows := self._rows_behind_forms:  # each pass may show new forms of them
-                forms = len(each.train.ids) if each.train else math.inf
-                total += each.examples / min(forms, rows)
-            elif each.train and len(each.train.ids) >= 0.8 * len(self.trained_ids):
-                total += round(each.examples / len(each.train.ids))  # it may drop a last batch
-            else:
-                total += each.examples / max(1, len(self.trained_ids))
-        return max(round(total), self.how == "loop")
+        return epochs.count(self)
 
     @cached_property
-    def _rows_behind_forms(self) -> int:
-        """About how many rows its inputs were made from, where those are no rows; otherwise 0."""
-        if self.dataset:
-            return int((self.trained_ids >= 0).sum()) if len(self.sources) else 0
-        sets = self.context.datasets
-        count = min((len(sets[name].y) for name in sets if self.may_be_on(name)), default=0)
-        scored = np.unique(np.concatenate([NO_ROWS, *(each.ids for each in self.scores)]))
-        return max(count - len(scored), count // 2)
-
-    @cached_property
-    def _log(self) -> list[tuple[str, dict[str, float]]]:
-        """The weights and the metrics after each epoch, or wherever a loop stopped to validate."""
-        watched = {score.weights: score for score in self.splits.monitored if score.is_known}
-        log = []
-        for each in self.trainings:
-            count = len(each.history.get("loss", [0])) or 1 if each.how == "loop" else None
-            states = [""] * (count - 1) + [each.end] if count else each.states
-            for epoch in range(count or len(each.history.get("loss", ()))):
-                state = states[epoch] if epoch < len(states) else ""
-                metrics = {n: v[epoch] for n, v in each.history.items() if epoch < len(v)}
-                if score := watched.get(state):
-                    metrics |= {f"val_{name}": value for name, value in score.metrics.items()}
-                log.append((state, metrics))
-        return log
+    def epoch_log(self) -> list[Epoch]:
+        return epochs.log(self)
 
     @cached_property
     def history(self) -> dict[str, tuple[float, ...]]:
-        names = dict.fromkeys(name for _, metrics in self._log for name in metrics)
-        return {n: tuple(float(m[n]) for _, m in self._log if n in m) for n in names}
+        return epochs.history(self.epoch_log)
 
     def curve(self, name: str) -> tuple[float, ...]:
         """A metric by epoch. "accuracy" and "val_accuracy" are found under other names too."""
@@ -253,47 +222,12 @@ class Run:
     @property
     def stops_early(self) -> bool:
         """Whether a validation metric could end the training, or did."""
-        last = self.trainings[-1]
-        if stopping := last.early_stopping:
-            return stopping.monitor.startswith("val_") and stopping.monitor in self.history
-        if last.finished and len(last.history.get("loss", ())) < (last.epochs or 0):
-            return True
-        losses = np.nan_to_num(self.curve("val_loss"), nan=np.inf)
-        is_watched = not len(losses) or len(losses) - losses.argmin() <= _LONGEST_PATIENCE
-        return last.may_stop and self.validation is not None and bool(is_watched)
+        return early_stopping.is_used(self)
 
     @cached_property
     def restores_best(self) -> bool:
         """Whether the model ends up with the weights of its best epoch, by whatever means."""
-        last, order = self.trainings[-1], self.context.order
-        if last.early_stopping and last.early_stopping.restores:
-            return True
-        later = [each.weights for each in self.stored if each.how == "load"]
-        later += [each.use.weights for each in self.scorings if order(each) > order(last)]
-        # Weights that were put back may be the best by any metric. The last ones may be so by luck.
-        watched = last.early_stopping.monitor if last.early_stopping else "val_loss"
-        for name in (name for name in self.history if name.startswith("val_")):
-            kept = {last.end, *later} - (set() if name == watched else {self._log[-1][0]})
-            if kept.intersection(self._best_states(name)):
-                return True
-        # Evidence that has no weights for each epoch still shows them in the loss that they give.
-        losses, validation = self.curve("val_loss"), self.validation
-        if last.states or last.how != "fit" or not (losses and validation and validation.is_known):
-            return False
-        return abs(validation.loss - min(losses)) < 1e-4
-
-    def _best_states(self, name: str) -> Iterator[str]:
-        saved = {each.weights for each in self.stored if each.how == "save"}
-        sign = 1 if any(word in name for word in ("loss", "err", "mae", "mse")) else -1
-        log = [(s, sign * m[name]) for s, m in self._log if not math.isnan(m.get(name, math.nan))]
-        best, record = min((value for _, value in log), default=0), math.inf
-        for at, (state, value) in enumerate(log):
-            # With a least gain of the student's own, the best that they kept may be an earlier one.
-            is_near = value - best < _MIN_DELTA and at < len(log) - 1
-            kept_last = is_near and saved.isdisjoint(later for later, _ in log[at + 1 :])
-            if value < record and (value == best or kept_last):
-                yield state
-            record = min(record, value)
+        return early_stopping.restores_best(self)
 
     def has_recipe_of(self, other: "Run") -> bool:
         """The same Dense layers, activations, loss and optimiser; Dropout may differ."""
@@ -337,20 +271,7 @@ class Run:
     @cached_property
     def target(self) -> targets.Target | None:
         """How the values that it learnt to give were made from the data set, if that is known."""
-        if self.task == "classification" or not (self.train and self.data):
-            return None
-        if self.task == "reconstruction":
-            return targets.inputs(self.train, self.model, self.data)
-        if self.train.targets is not None:
-            return targets.number(self.train, self.data)
-        last = [self.context.score(each.use, each) for each in self.scorings[-1:]]
-        scores = (
-            score.towards(self.task, usual, "")
-            for score in last
-            for usual in targets.usual_numbers(self.data, self.trained_ids[self.trained_ids >= 0])
-        )
-        errors = [(s.mae, s.target) for s in scores if s.is_known and math.isfinite(s.mae)]
-        return min(errors, key=lambda each: each[0])[1] if errors else None
+        return targets.of_run(self)
 
     @property
     def dataset(self) -> str | None:
@@ -408,8 +329,9 @@ class Run:
 
     def is_test_row(self, ids: Ids) -> NDArray[np.bool_]:
         """In the data set's test split; or, if the split is the student's, set aside in that."""
-        splits = self.splits
-        return np.isin(ids, splits.official_test) if splits.is_given else ~np.isin(ids, splits.used)
+        if self.splits.is_given:
+            return np.isin(ids, self.splits.official_test)
+        return ~np.isin(ids, self.splits.used)
 
     @property
     def is_augmented(self) -> bool:
@@ -443,43 +365,27 @@ class Run:
 
     @cached_property
     def splits(self) -> Splits:
-        last = self.trainings[-1]
-        validated = next((t for t in reversed(self.trainings) if t.validation), last)
-        validation = self._score(validated.validation, validated) if validated.validation else None
-        scores = [s for s in self.scores if s.rows.dataset == self.dataset or self.is_untraced]
-        seen: list[Rows] = [
-            *(t.train for t in self.trainings if t.train),
-            *(s.rows for s in (*scores, validation) if s),
-        ]
-        ambiguous = np.concatenate(
-            [NO_ROWS, *(r.ambiguous for r in seen if r.ambiguous is not None)]
-        )
-        last_update = self.context.order(last)
-        tied = self.train.ids[np.isin(self.train.ids, ambiguous)] if self.train else NO_ROWS
-        repeats = len(tied) - len(np.unique(tied))
-        return Splits(
-            self.data, self.trained_ids, ambiguous, repeats, validation, scores, last_update
-        )
+        return splits.of_run(self)
 
     # The scores
 
-    def _towards_target(self, score: Score) -> Score:
+    def towards_target(self, score: Score) -> Score:
         loss = self.loss + " from logits" * self.trainings[-1].from_logits
         return score.towards(self.task, self.target, loss)
 
-    def _score(self, use: Use, record: Training | Scoring) -> Score:
+    def score_of(self, use: Use, record: Training | Scoring) -> Score:
         # A new model around the same layers may hold the scaling inside it.
         is_loaded = any(s.how == "load" and s.weights == use.weights for s in self.stored)
         is_other = record.model != self.trainings[-1].model and not is_loaded
         consistent = is_other or inputs.prepared_alike(self, use.rows)
-        score = self._towards_target(self.context.score(use, record))
+        score = self.towards_target(self.context.score(use, record))
         verified = score.verified and not self.trainings[0].starts_foreign
         return replace(score, verified=verified, consistent=consistent, classes=self.classes)
 
     @cached_property
     def scores(self) -> list[Score]:
         """Every use that the student made of the model."""
-        return [self._score(each.use, each) for each in self.scorings if each.how != "grader"]
+        return [self.score_of(each.use, each) for each in self.scorings if each.how != "grader"]
 
     @property
     def predictions(self) -> list[Score]:
@@ -506,21 +412,12 @@ class Run:
         return self.splits.test or next(cut, None)
 
     @cached_property
-    def _by_grader(self) -> Score | None:
-        own = [each for each in self.scorings if each.how == "grader"]
-        return self._score(own[-1].use, own[-1]) if own else None
-
-    @cached_property
     def on_test_split(self) -> Score | None:
         """The final weights, scored by the grader on test rows that they were not trained on.
 
         A table has no test split, and gives the rows that were not trained on.
         """
-        score = self._by_grader
-        first = self.trained_ids.max() if self.data and self.data.spec.series else -1
-        if score and (unseen := ~np.isin(score.ids, self.trained_ids) & (score.ids > first)).any():
-            return score.only(unseen)
-        return self.test
+        return grader_scores.on_test_split(self)
 
     @cached_property
     def fresh(self) -> Score:
@@ -528,21 +425,12 @@ class Run:
 
         The students' bundle has no such rows, and makes do with those that were not trained on.
         """
-        if self.data and not self.data.spec.fresh and (unseen := self.on_test_split):
-            return replace(unseen, leeway=2 / math.sqrt(len(unseen.ids)))
-        test = self.test if self.test and self.test.consistent else None
-        for score in filter(None, (test, self._by_grader, self.test)):
-            if found := self.context.fresh_score(score):
-                verified = found.verified and score.verified
-                return replace(self._towards_target(found), verified=verified)
-        if self.is_estimator and not self.scores:  # it is exported when it first predicts
-            blocked("This needs predictions for the test rows.")
-        raise Undecided("The model, or its scaling, could not be rebuilt to score new rows.")
+        return grader_scores.fresh(self)
 
     @property
     def threshold(self) -> float | None:
         """Where the student cut the test probabilities for a metric, if it was never at 0.5."""
-        cuts = list(reporting.cuts(self))
+        cuts = list(quantities.cuts(self))
         return cuts[-1] if cuts and 0.5 not in cuts else None
 
     # Afterwards
@@ -550,11 +438,11 @@ class Run:
     @cached_property
     def plotted(self) -> list[str]:
         """The names of the curves that were plotted."""
-        return list(reporting.plots(self))
+        return list(curves.plots(self))
 
     @cached_property
-    def quantities(self) -> list[reporting.Quantity]:
-        return reporting.measured(self)
+    def quantities(self) -> list[Quantity]:
+        return quantities.measured(self)
 
     def shows(self, metric: str, split: str = "test") -> bool:
         """Whether its "accuracy" or "F1" is printed or plotted; or a test error, such as "MAE"."""
@@ -567,25 +455,7 @@ class Run:
 
     @cached_property
     def mistakes(self) -> list[Finding]:
-        classifies = self.task == "classification"
-        detectors = [network.output_layer if classifies else values.squashed_output]
-        if self.task == "regression":
-            detectors += [values.classification_loss, values.output_width]
-            detectors += [values.misaligned, values.shuffled_series]
-        if self.has_trained:
-            detectors += [leaks.leaks, labels.misaligned, labels.class_missing]
-            detectors += [inputs.non_finite, inputs.scaling]
-        if self.has_trained and not self.is_estimator:
-            detectors += [leaks.no_validation, network.refit, network.stopping, network.batch_axis]
-            detectors += [
-                network.identical_start,
-                hand_written.other_parameters,
-                hand_written.kept_gradients,
-            ]
-            detectors += [hand_written.softmax_before_loss, hand_written.training_mode]
-            detectors += [network.untrained_use, reporting.test_score] * classifies
-        detectors += [shown_errors.test_error] * (self.has_trained and not classifies)
-        return [finding for detect in detectors for finding in detect(self)]
+        return detectors.mistakes(self)
 
     def made(self, mistake: str) -> bool:
         return any(finding.id == mistake for finding in self.mistakes)

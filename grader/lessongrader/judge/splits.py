@@ -1,15 +1,21 @@
 """Which rows a run trained, validated and tested on, going by what it did with them."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lessongrader.course.datasets import DataSet
-from lessongrader.evidence.records import Site
+from lessongrader.evidence.records import Rows, Site
 from lessongrader.judge.scores import NO_ROWS, Ids, Score, same_rows, share_in
+
+if TYPE_CHECKING:
+    from lessongrader.judge.run import Run
 
 FEWEST_ROWS = 30  # a smaller set is a look at some examples, not a test
 STRAY_SHARE = 0.002  # of held-out rows that may be taken for training rows: near duplicates
@@ -157,3 +163,19 @@ class Splits:
             if self.overlap(score.ids, self.used) > 0.75
             if self.overlap(score.ids, self.trained) > 0.5
         ]
+
+
+def of_run(run: Run) -> Splits:
+    last = run.trainings[-1]
+    validated = next((t for t in reversed(run.trainings) if t.validation), last)
+    validation = run.score_of(validated.validation, validated) if validated.validation else None
+    scores = [s for s in run.scores if s.rows.dataset == run.dataset or run.is_untraced]
+    seen: list[Rows] = [
+        *(t.train for t in run.trainings if t.train),
+        *(s.rows for s in (*scores, validation) if s),
+    ]
+    ambiguous = np.concatenate([NO_ROWS, *(r.ambiguous for r in seen if r.ambiguous is not None)])
+    last_update = run.context.order(last)
+    tied = run.train.ids[np.isin(run.train.ids, ambiguous)] if run.train else NO_ROWS
+    repeats = len(tied) - len(np.unique(tied))
+    return Splits(run.data, run.trained_ids, ambiguous, repeats, validation, scores, last_update)

@@ -8,7 +8,7 @@ With several things wanted, each earns an equal share of the points.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lessongrader.judge import reporting
+from lessongrader.judge import curves, quantities, reporting
 from lessongrader.judge import standard_charts as charts
 from lessongrader.judge.bands import Bands
 from lessongrader.judge.compare import expect
@@ -138,7 +138,7 @@ def plotted(wanted: Several, *, points: float, metric: str = "", **words: Any) -
         paired = [name for name in drawn if f"val_{name}" in drawn]
         require(paired or not run.validation, f"{drawn[0]} is plotted without its counterpart.")
         for name in paired:
-            reporting.require_true_legend(run, name)
+            curves.require_true_legend(run, name)
         remark(f"Plotted: {', '.join(drawn)}.")
 
     def each_curve(run: Run, case: Wanted) -> None:
@@ -149,7 +149,7 @@ def plotted(wanted: Several, *, points: float, metric: str = "", **words: Any) -
                 if name not in run.plotted:
                     absent(f"The {name} of the {case.what} is not plotted.")
                 if name == metric:
-                    reporting.require_true_legend(run, metric)
+                    curves.require_true_legend(run, metric)
 
     test: Check = each_curve if metric else any_pair
     test.__doc__ = "The training and validation curves are plotted."
@@ -202,7 +202,7 @@ def reported(wanted: Sequence[Wanted], metric: str, *, points: float, **words: A
         # Another threshold is a matter for the check that compares the models.
         if not (
             run.threshold
-            and len(reporting.cuts(run)) == 1
+            and len(quantities.cuts(run)) == 1
             and run.context.shown.has_shares(run.site)
         ):
             require_shown(runs, case, metric, among=wanted)

@@ -4,9 +4,12 @@ Students scale a target as they please. The scaling is worked out from the targe
 was given, so that errors compare in the data set's own units.
 """
 
+from __future__ import annotations
+
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +17,9 @@ from numpy.typing import NDArray
 from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.records import Model, Rows
 from lessongrader.evidence.scaling import Floats, Scaling, sources
+
+if TYPE_CHECKING:
+    from lessongrader.judge.run import Run
 
 Task = Literal["classification", "regression", "reconstruction"]
 Function = Callable[[Floats], Floats]
@@ -212,3 +218,20 @@ def inputs(rows: Rows, model: Model, data: DataSet) -> Inputs | None:
     if not data.is_table and (line := _line(sources(data, ids).mean(axis=1, dtype=float), given)):
         return Inputs(Scaling(gain=np.array(line[:1]), offset=np.array(line[1:])))
     return None
+
+
+def of_run(run: Run) -> Target | None:
+    if run.task == "classification" or not (run.train and run.data):
+        return None
+    if run.task == "reconstruction":
+        return inputs(run.train, run.model, run.data)
+    if run.train.targets is not None:
+        return number(run.train, run.data)
+    last = [run.context.score(each.use, each) for each in run.scorings[-1:]]
+    scores = (
+        score.towards(run.task, usual, "")
+        for score in last
+        for usual in usual_numbers(run.data, run.trained_ids[run.trained_ids >= 0])
+    )
+    errors = [(s.mae, s.target) for s in scores if s.is_known and math.isfinite(s.mae)]
+    return min(errors, key=lambda each: each[0])[1] if errors else None
