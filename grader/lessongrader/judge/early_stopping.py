@@ -50,10 +50,11 @@ def _best_states(run: Run, name: str) -> Iterator[str]:
     sign = 1 if any(word in name for word in ("loss", "err", "mae", "mse")) else -1
     log = [(s, sign * m[name]) for s, m in run.epoch_log if not math.isnan(m.get(name, math.nan))]
     best, record = min((value for _, value in log), default=0), math.inf
+    last_saved = max((at for at, (state, _) in enumerate(log) if state in saved), default=0)
     for at, (state, value) in enumerate(log):
         # With a least gain of the student's own, the best that they kept may be an earlier one.
         is_near = value - best < _MIN_DELTA and at < len(log) - 1
-        kept_last = is_near and saved.isdisjoint(later for later, _ in log[at + 1 :])
+        kept_last = is_near and at >= last_saved
         if value < record and (value == best or kept_last):
             yield state
         record = min(record, value)

@@ -81,6 +81,9 @@ class _Report:
         curves = [c for run in self.runs[0].context.runs for c in run.history.values() if c]
         return plots(self.right) or all(plots(self._plain(run.quantities)) for run in self.runs)
 
+    def is_shown(self) -> bool:
+        return bool(self.telling()) or self.is_plotted() or self.tells_ensemble()
+
     def substitutes(self) -> list[Claim]:
         """Claims that stand where the figure should, the most explicit first."""
         everything = (q for run in self.runs[0].context.runs for q in run.quantities)
@@ -107,8 +110,7 @@ class _Report:
 
 
 def is_shown(run: Run, split: str, metric: str) -> bool:
-    report = _Report([run], split, metric)
-    return bool(report.telling()) or report.is_plotted() or report.tells_ensemble()
+    return _Report([run], split, metric).is_shown()
 
 
 def singles_out(run: Run, part: Score, whole: Score) -> bool:
@@ -251,9 +253,9 @@ def test_score(run: Run) -> Iterator[Finding]:
         return
     if not test.is_known if test else any(network.untrained_use(run)):
         return
-    if test and is_shown(run, "test", "accuracy"):
-        return
     report = _Report([run], "test", "accuracy")
+    if test and report.is_shown():
+        return
     is_in_progress_line = test and report.shown.lines_with(
         test.accuracy, run.site, slack=test.slack, progress=True
     )
@@ -272,12 +274,16 @@ def test_score(run: Run) -> Iterator[Finding]:
             scored[-1].site if scored else flattering[-1].site,
         )
     elif not test:
-        yield Finding(
-            "test-not-evaluated",
-            "Once trained, this model never scores a test set, so there is no estimate of how it "
-            "does on rows that played no part in making it.",
-            run.site,
-        )
+        yield never_tested(run)
+
+
+def never_tested(run: Run) -> Finding:
+    return Finding(
+        "test-not-evaluated",
+        "Once trained, this model never scores a test set, so there is no estimate of how it "
+        "does on rows that played no part in making it.",
+        run.site,
+    )
 
 
 def _shows_validation(report: _Report, beside: Claim) -> bool:

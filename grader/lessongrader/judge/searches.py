@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -65,6 +65,12 @@ class Search:
         """Also as one step of a pipeline."""
         return any(settings <= each for each in self._folds)
 
+    def grouped(self, key: Callable[[Trial], object]) -> list[Search]:
+        groups: dict[object, list[Trial]] = defaultdict(list)
+        for trial in self.trials:
+            groups[key(trial)].append(trial)
+        return [Search(trials) for trials in groups.values()]
+
 
 def settings_of(run: Run) -> Settings:
     if run.is_estimator:
@@ -118,42 +124,36 @@ def searches(run: Run) -> tuple[Search, Search]:
     return Search(clean), Search(tainted)
 
 
-def _chose_on_test(run: Run) -> Trial | None:
+def _chose_on_test(run: Run, clean: Search, tainted: Search) -> Trial | None:
     """Several settings were compared on test rows, and no sound search explains the choice."""
-    clean, tainted = searches(run)
     if clean.candidates() > 1 and clean.tried(run.settings):
         return None
-    by_line: dict[object, list[Trial]] = defaultdict(list)
-    for trial in tainted.trials:
-        by_line[None if trial.by_library else trial.site].append(trial)
-    for trials in by_line.values():
-        if Search(trials).candidates() >= (2 if trials[0].by_library else _FEWEST_BY_HAND):
-            return trials[0]
+    for line in tainted.grouped(lambda trial: None if trial.by_library else trial.site):
+        if line.candidates() >= (2 if line.trials[0].by_library else _FEWEST_BY_HAND):
+            return line.trials[0]
     is_many = tainted.candidates() >= _FEWEST_BY_HAND and clean.candidates() < 2
     return tainted.trials[0] if is_many else None
 
 
-def _retried_on_test(run: Run) -> Trial | None:
+def _retried_on_test(tainted: Search) -> Trial | None:
     """One line scored several settings of one kind of model on test rows, beside a sound search."""
-    by_line: dict[object, list[Trial]] = defaultdict(list)
-    for trial in searches(run)[1].trials:
-        by_line[trial.site, frozenset(name for name, _ in trial.settings)].append(trial)
-    many = (each for each in by_line.values() if Search(each).candidates() >= _FEWEST_BY_HAND)
-    return next((each[0] for each in many), None)
+    lines = tainted.grouped(lambda trial: (trial.site, frozenset(dict(trial.settings))))
+    return next((line.trials[0] for line in lines if line.candidates() >= _FEWEST_BY_HAND), None)
 
 
 def require_untouched_test(run: Run) -> None:
     """The test rows played no part in training, nor in choosing the settings."""
     avoid(run, "test-in-training")
-    if trial := _chose_on_test(run):
-        count = searches(run)[1].candidates()
+    clean, tainted = searches(run)
+    if trial := _chose_on_test(run, clean, tainted):
+        count = tainted.candidates()
         charge(
             "tuned-on-test",
             f"{count} settings were compared with the help of the test rows. The winner is then "
             "tuned to those rows, so its test score is no longer a fair estimate.",
             trial.site,
         )
-    if trial := _retried_on_test(run):
+    if trial := _retried_on_test(tainted):
         message = "Several settings were also scored on the test rows, which may have chosen."
         undecided(message, trial.site)
 
@@ -164,7 +164,8 @@ def require_searched(run: Run, candidates: int = 2, folds: int = 1) -> None:
     Whether the test rows took part is a matter for `require_untouched_test`.
     """
     clean, tainted = searches(run)
-    is_tuned = bool(_chose_on_test(run))  # otherwise they are the test itself, and its baselines
+    # Unless they chose, trials on the test rows are the test itself, and its baselines.
+    is_tuned = bool(_chose_on_test(run, clean, tainted))
     own = [trial for trial in tainted.trials if trial.by_library or is_tuned]
     search = Search([*clean.trials, *own])
     if search.candidates(folds) >= candidates:

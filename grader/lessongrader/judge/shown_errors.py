@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from lessongrader.judge import claims
 from lessongrader.judge.claims import Claim, Line, Share
 from lessongrader.judge.derived_scores import ensembles
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.reporting import never_tested
 from lessongrader.judge.scores import Score
 from lessongrader.judge.verdict import absent, avoid, charge, charge_found, undecided
 
@@ -156,7 +156,11 @@ class _Report:
 
 
 def is_shown(run: Run, metric: str) -> bool:
-    return any(_Report(run, test).tells(metric) for test in chain([run.test], ensembles(run)))
+    return _Report(run, run.test).tells(metric) or _tells_ensemble(run, metric)
+
+
+def _tells_ensemble(run: Run, metric: str) -> bool:
+    return any(_Report(run, each).tells(metric) for each in ensembles(run))
 
 
 def singles_out(run: Run, part: Score, whole: Score) -> bool:
@@ -177,7 +181,7 @@ def require_shown(run: Run, metric: str) -> None:
     if not report.right(metric):
         avoid(run, "labels-misaligned")
         undecided("The model's outputs could not be recomputed in the target's units.", test.site)
-    if is_shown(run, metric):
+    if report.tells(metric) or _tells_ensemble(run, metric):
         return
     found = sorted(report.substitutes(metric), key=lambda each: each.id == "misreported-figure")
     if not found and report.is_in_progress_line(metric):
@@ -192,12 +196,7 @@ def require_shown(run: Run, metric: str) -> None:
 def test_error(run: Run) -> Iterator[Finding]:
     """The detector for a test error that is missing, or is shown in scaled units only."""
     if not (run.test or run.is_untraced or run.has_untraced_test or run.is_estimator):
-        yield Finding(
-            "test-not-evaluated",
-            "Once trained, this model never scores a test set, so there is no estimate of how it "
-            "does on rows that played no part in making it.",
-            run.site,
-        )
+        yield never_tested(run)
     elif run.test and run.test.is_known:
         report, metrics = _Report(run, run.test), ("MAE", "RMSE", "MSE")
         if not any(map(report.tells, metrics)):
