@@ -9,35 +9,53 @@ from lessongrader.intake.tree import Tree
 
 
 def assemble(
-    programs: Sequence[Submission], files: Mapping[str, bytes], notes: Sequence[str]
+    programs: Sequence[Submission],
+    files: Mapping[str, bytes],
+    notes: Sequence[str],
+    clashing: tuple[str, ...],
 ) -> Submission:
     """Several programs become one, as if the student had pasted them into a single file.
 
-    `files` are those that may go into the working directory.
+    `files` are all of the hand-in's. `clashing` are programs that were left out for these.
     """
-    others = dict(sorted(files.items()))
-    side, taken, notes = Tree(), [], list(notes)
-    for program in programs:
-        # All share one working directory, where a program must not meet another's model.py.
-        beside = _inside(_folder(program.name), others)
-        if all(
-            side.has_room(name) or side.files.get(name) == data for name, data in beside.items()
-        ):
-            taken.append(program)
-            for name, data in beside.items():
-                side.add(name, data)
-        else:
-            notes.append(f"Not run (its side files clash with another's): {program.name}.")
-    notes += _add_outlying(side, others, [_folder(program.name) for program in programs])
+    paths = [program.name for program in programs]
+    others = _others(files, paths)
+    side, not_run = _share_directory(paths, others)
+    taken = [program for program in programs if program.name not in not_run]
+    notes = [*notes, *(f"Not run (its side files clash with another's): {n}." for n in not_run)]
+    notes += _add_outlying(side, others, list(map(_folder, paths)))
     notes += [note for program in taken for note in program.notes]
     submission = _joined(taken)
     if len(taken) > 1:
         notes.insert(0, f"Ran these files in turn, as one: {listed([p.name for p in taken])}.")
     elif any(note.startswith("Not run") for note in notes):
         notes.insert(0, f"Ran {taken[0].name}.")
-    not_run = tuple(program.name for program in programs if program not in taken)
-    added = {"side_files": side.files, "notes": tuple(notes), "not_run": not_run}
+    added = {"side_files": side.files, "notes": tuple(notes), "not_run": not_run or clashing}
     return submission.model_copy(update=added)
+
+
+def clash(paths: Sequence[str], files: Mapping[str, bytes]) -> bool:
+    """Whether the side files of these programs keep them from running as one."""
+    return bool(_share_directory(paths, _others(files, paths))[1])
+
+
+def _others(files: Mapping[str, bytes], paths: Sequence[str]) -> dict[str, bytes]:
+    return {name: files[name] for name in sorted(files) if name not in paths}
+
+
+def _share_directory(
+    paths: Sequence[str], files: Mapping[str, bytes]
+) -> tuple[Tree, tuple[str, ...]]:
+    """The one working directory, and the programs that would meet another's model.py in it."""
+    side, left_out = Tree(), []
+    for path in paths:
+        beside = _inside(_folder(path), files).items()
+        if all(side.has_room(name) or side.files.get(name) == data for name, data in beside):
+            for name, data in beside:
+                side.add(name, data)
+        else:
+            left_out.append(path)
+    return side, tuple(left_out)
 
 
 def _folder(name: str) -> str:

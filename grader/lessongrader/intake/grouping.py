@@ -10,6 +10,7 @@ from itertools import chain, islice, product
 
 from lessongrader.course.catalog import Assignment
 from lessongrader.intake import quotas
+from lessongrader.intake.assembly import clash
 from lessongrader.intake.file_names import FileName
 from lessongrader.intake.programs import code_lines, own_lines
 from lessongrader.intake.submission import Submission
@@ -24,6 +25,7 @@ class Selection:
 
     paths: tuple[str, ...]
     leaves_out_a_version: bool
+    clashing: tuple[str, ...]  # other parts, which a likelier selection could not run with these
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,8 @@ def _asked_functions(program: Submission, assignment: Assignment | None) -> froz
 
 
 def selections(
-    programs: Mapping[str, Submission], assignment: Assignment | None
-) -> list[Selection]:
+    programs: Mapping[str, Submission], files: Mapping[str, bytes], assignment: Assignment | None
+) -> Iterator[Selection]:
     """The likeliest first. `programs` is in running order."""
     exercises = assignment.exercises if assignment and len(assignment.exercises) > 1 else ()
     everything = [
@@ -82,10 +84,13 @@ def selections(
         if not any(o.name.supersedes(each.name) and o.is_version_of(each) for o in everything)
     ]
     ways = (tuple(each for each in current if each in way) for way in _ways(current))
-    return [
-        Selection(tuple(each.path for each in way), _leaves_out_a_version(way, everything))
-        for way in islice(dict.fromkeys(ways), quotas.SELECTIONS_RUN)
-    ]
+    clashing: tuple[str, ...] = ()
+    for way in islice(dict.fromkeys(ways), quotas.SELECTIONS_RUN):
+        paths = tuple(each.path for each in way)
+        others = sorted({*clashing} - {*paths}) if {*paths} <= {*clashing} else []
+        yield Selection(paths, _leaves_out_a_version(way, everything), tuple(others))
+        if clash(paths, files):
+            clashing += paths
 
 
 def _ways(candidates: Sequence[_Candidate]) -> Iterator[Sequence[_Candidate]]:

@@ -47,22 +47,16 @@ def readings(hand_in: HandIn, assignment: Assignment | None = None) -> Iterator[
         files = undo_canvas_renames(files)
     choice = choose(files)
 
-    clashing: set[str] = set()  # parts that an earlier reading could not run together
-
     def reading(selection: Selection) -> Reading:
         paths = selection.paths
-        beside = {n: data for n, data in files.items() if n not in paths}
         notes = [*hand_in.notes, *choice.notes(paths), *left_out]
-        submission = assemble([choice.answers[path] for path in paths], beside, notes)
-        clashing.update(paths if submission.not_run else ())
-        if clashing.issuperset(paths) and not submission.not_run:
-            left_over = tuple(sorted(clashing.difference(paths)))
-            submission = submission.model_copy(update={"not_run": left_over})
+        programs = [choice.answers[path] for path in paths]
+        submission = assemble(programs, files, notes, selection.clashing)
         return Reading(
             submission, paths, selection.leaves_out_a_version or choice.may_lack_the_answer
         )
 
-    return map(reading, selections(choice.answers, assignment))
+    return map(reading, selections(choice.answers, files, assignment))
 
 
 def _nothing_to_run(files: Mapping[str, bytes]) -> str:
