@@ -95,11 +95,11 @@ class _Keeper:
 
 class PortableRunner(Runner):
     def _command(self, start: Start) -> list[str]:
-        setup = Setup(datasets=self.datasets.specs, scratch=self.scratch)
-        files = {start.folder / "setup.json": setup, start.folder / "start.json": start}
-        for path, value in files.items():
-            path.write_text(value.model_dump_json(), encoding="utf-8")
-        return [sys.executable, "-P", "-m", "lessongrader.kernel.ordinary", *map(str, files)]
+        # In the child's own folder, since other hand-ins share the pool's scratch folder.
+        setup_file = Setup(datasets=self.datasets.specs, scratch=start.folder).save()
+        (start_file := start.folder / "start.json").write_bytes(start.model_dump_json().encode())
+        program = [sys.executable, "-P", "-m", "lessongrader.kernel.ordinary"]
+        return [*program, str(setup_file), str(start_file)]
 
     def _execute(self, work: Work) -> Evidence:
         with self._folder(work.files) as (folder, _):

@@ -21,8 +21,9 @@ class Setup(Value):
     datasets: dict[str, DataSpec]
     scratch: Path
 
-    def save(self) -> None:
-        (self.scratch / "setup.json").write_bytes(self.model_dump_json().encode())
+    def save(self) -> Path:
+        (file := self.scratch / "setup.json").write_bytes(self.model_dump_json().encode())
+        return file
 
     @staticmethod
     @cache

@@ -22,9 +22,12 @@ _PRECISION = 2e-5  # of a column's largest value
 Term = tuple[int, int, int]
 
 
-def has_many_codes(scaling: Scaling) -> bool:
-    """A square can pass for a code for each level, which would not serve for other levels."""
-    return any(lookup.shape[1] > _FEW_LEVELS for lookup in scaling.lookups.values())
+def many_coded(scaling: Scaling) -> list[int]:
+    """The columns with a code for each of many levels.
+
+    A square can pass for such a code, which would not serve for other levels.
+    """
+    return [at for at, lookup in scaling.lookups.items() if lookup.shape[1] > _FEW_LEVELS]
 
 
 def completed(
@@ -40,8 +43,7 @@ def completed(
     columns[places], gain[places], offset[places] = scaling.columns, scaling.gain, scaling.offset
     fills[places] = scaling.fills
     lookups = {int(places[at]): lookup for at, lookup in scaling.lookups.items()}
-    coded = [at for at, lookup in lookups.items() if lookup.shape[1] > _FEW_LEVELS]
-    for index in (*map(int, np.flatnonzero(~explained)), *coded):
+    for index in map(int, (*np.flatnonzero(~explained), *places[many_coded(scaling)])):
         if found := next(_explanations(given[:, index], raw, numbers), None):
             mixes[index], gain[index], offset[index], fills[index] = found
             lookups.pop(index, None)

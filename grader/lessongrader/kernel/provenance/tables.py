@@ -16,7 +16,7 @@ from lessongrader.course.datasets import DataSet
 from lessongrader.evidence.scaling import Floats, Scaling
 from lessongrader.kernel.provenance.found import Found, Ids
 from lessongrader.kernel.provenance.from_scipy import kd_tree
-from lessongrader.kernel.provenance.mixed_columns import completed, has_many_codes
+from lessongrader.kernel.provenance.mixed_columns import completed, many_coded
 from lessongrader.kernel.provenance.pairing import pair
 from lessongrader.kernel.provenance.table_columns import (
     FEWEST_ROWS,
@@ -150,11 +150,11 @@ class TableIndex:
 
     def scalings(self, x: Floats, ids: Ids) -> Iterator[Scaling]:
         known = [each.scaling for each in (self._raw, *self._learnt) if each.explained.all()]
-        yield from (each for each in known if not has_many_codes(each))
+        yield from (each for each in known if not many_coded(each))
         explained, scaling = explain(x, ids, self._table, ids >= 0)
         if len(x) >= FEWEST_ROWS:
             yield from filter(None, [completed(x, ids, self._table, explained, scaling)])
-        yield from filter(has_many_codes, known)
+        yield from filter(many_coded, known)
 
     def _candidates(self, x: Floats) -> Iterator[tuple[_Layout, Found]]:
         for layout in (*self._learnt, self._raw):
