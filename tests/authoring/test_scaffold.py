@@ -85,6 +85,14 @@ def test_a_kind_brings_its_data_and_never_replaces_the_authors(tmp_path, monkeyp
         scaffold.scaffold(root, "week", "four", "tabel")
 
 
+def test_a_misspelt_name_to_copy_gets_the_nearest_one_and_no_advice_on_the_course(tmp_path):
+    with pytest.raises(UsageError, match=r"Did you mean neuron\?") as raised:
+        scaffold.copy(tmp_path, "nueron", None, None)
+    assert "--course" not in str(raised.value)
+    with pytest.raises(UsageError, match="give --course"):
+        Course().assignment("nueron")
+
+
 def test_a_copy_has_its_side_files_shared_fixtures_and_data(tmp_path):
     scaffold.copy(tmp_path, "own-handwriting", "my-digits", None)
     scaffold.copy(tmp_path, "deep-learning", "churn-week", None)

@@ -19,7 +19,7 @@ from typing import Any
 import tomlkit
 
 from lessongrader import atomic
-from lessongrader.bundled import SCAFFOLD, kinds
+from lessongrader.bundled import ROOT, SCAFFOLD, kinds
 from lessongrader.course.catalog import Course, Exercise, check_names
 from lessongrader.errors import LessongraderError, UsageError
 from lessongrader.run.scratch import scratch_folder
@@ -51,7 +51,7 @@ def scaffold(root: Path, lesson: str, name: str, kind: str = "classifier") -> li
 
 def copy(root: Path, name: str, new_name: str | None, lesson: str | None) -> list[Path]:
     """Copies a bundled exercise or lesson, with its references and samples."""
-    course = Course()
+    course = Course(ROOT)  # here, --course is where the copy goes
     asked = course.assignment(name)
     if asked.name in course.lessons:
         lesson, new_name = lesson or new_name, None

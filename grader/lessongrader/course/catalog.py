@@ -187,6 +187,7 @@ def check_names(
 class Course:
     def __init__(self, root: Path | None = None) -> None:
         self.root = (root or bundled.ROOT).resolve()
+        self._is_default = root is None
         self.file = self.root / "exercises" / "course.toml"
         if not self.file.exists():
             raise UsageError(
@@ -256,7 +257,7 @@ class Course:
         else:
             nearest = difflib.get_close_matches(key, self.names, 1, cutoff=0)
             guess = f"Did you mean {nearest[0]}? " if nearest else ""
-            own = " For your own course, give --course." * (self.root == bundled.ROOT)
+            own = " For your own course, give --course." * self._is_default
             raise UsageError(
                 f"No assignment {name!r}. {guess}`lessongrader list` shows them all.{own}"
             )
