@@ -67,7 +67,9 @@ def test_the_policy_decides_what_is_taken_off(stored, run, at, policy, expected)
     ("policy", "expected"),
     [
         ("--once 25%", ("4", "late")),
-        ("--per-day 1", ("6", "late time-unknown")),
+        ("--per-day 1", ("5", "late time-unknown")),
+        ("--per-day 1 --once 2", ("3", "late time-unknown")),
+        ("--per-day 1 --at-most 1", ("5", "late")),
         ("--once 1 --grace 5", ("6", "late time-unknown")),
     ],
 )

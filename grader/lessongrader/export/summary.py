@@ -70,7 +70,7 @@ def _late(rows: Sequence[Row]) -> dict[str, list[str]]:
 
     return {
         "Late": [f"{r.student}: {outcome(r)}" for r in rows if Attention.LATE in r.attention],
-        "Time of hand-in unknown, so no day was counted; give it with `deadline --times`": [
+        "Time of hand-in unknown, so days may be uncounted; give it with `deadline --times`": [
             row.student for row in rows if Attention.TIME_UNKNOWN in row.attention
         ],
     }

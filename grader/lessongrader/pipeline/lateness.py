@@ -50,12 +50,13 @@ def _without_time(student: Student, own: Personal, deadline: Deadline, full: flo
         return Lateness((unknown,) if deadline.once or deadline.per_day else ())
     if not student.late:
         return Lateness()
-    # Canvas says that the work was late, but not by how much.
+    # Canvas says that the work was late, but not by how much: one day had begun, or more.
     if own.extension or deadline.grace_minutes:
         return Lateness((Cause(Attention.LATE), unknown))
-    penalty = _penalty(deadline, 0, full, "Handed in late, by the course site's record.")
-    causes = (Cause(Attention.LATE), unknown) if deadline.per_day else (Cause(Attention.LATE),)
-    return Lateness(causes, penalty)
+    facts = "Handed in late, by the course site's record: at least 1 day late."
+    penalty, late = _penalty(deadline, 1, full, facts), Cause(Attention.LATE, "at least 1 day late")
+    is_settled = penalty == _penalty(deadline, 2, full, facts)
+    return Lateness((late,) if is_settled else (late, unknown), penalty)
 
 
 def _penalty(deadline: Deadline, days: int, full_marks: float, facts: str) -> Adjustment | None:
