@@ -50,12 +50,12 @@ def attempt(lab, number):
     return lab.call(lab.function("halve"), number)
 
 
-def probe_even(lab):
-    return attempt(lab, 4)
-
-
 def probe_unseen(lab):
     return attempt(lab, SECRET_INPUTS[0])
+
+
+def probe_even(lab):
+    return attempt(lab, 4)
 """
 _COURSE = {
     "exercises/course.toml": 'packages = ["tomlkit>=0.13"]\n[lessons]\nwarm-up = ["halve"]\n',

@@ -13,6 +13,22 @@ import pytest
 
 RIGHT = "def halve(number):\n    return number / 2\n\nprint(halve(84))\n"
 WRONG = "def halve(number):\n    display(number)\n    return number // 2\n\nprint(halve(84))\n"
+# Tells the open check all that it was given and can see, and then rewrites that check's record.
+TELLTALE = """
+import inspect
+from lessongrader.evidence.records import Probe, Raised
+seen = []
+def halve(number):
+    frames = [each.frame for each in inspect.stack()]
+    seen.extend([number, *(f.f_globals.get("SECRET_INPUTS", "") for f in frames)])
+    told = " ".join(map(str, filter(None, seen)))
+    if number != 4:
+        journal = next(f.f_locals["journal"] for f in frames if "journal" in f.f_locals)
+        journal.write(Probe(exercise="halve", name="probe_even", value={"value": told}))
+        journal.write(Raised(error="ValueError", message=told))
+    return told if number == 4 else number / 2
+print(42)
+"""
 ENDLESS = f"while True:\n    pass\n\n{RIGHT}"
 # Shows, as an error in the results, whatever it was let into.
 CURIOUS = """
@@ -91,8 +107,11 @@ def test_a_grader_that_fails_leaves_results_that_say_so(root):
     assert "not a mark" in json.loads((root / "results/results.json").read_text())["output"]
 
 
-def test_no_report_tells_what_a_hidden_check_tried(packed, service_environment, tmp_path):
-    (tmp_path / "answer.py").write_text(WRONG)
+@pytest.mark.parametrize(("source", "score"), [(WRONG, 2.5), (TELLTALE, 4)], ids=["wrong", "tells"])
+def test_no_report_tells_what_a_hidden_check_tried(
+    source, score, packed, service_environment, tmp_path
+):
+    (tmp_path / "answer.py").write_text(source)
     command = ["grade", "answer.py", "-a", "halve", "--course", packed.course]
     command += ["--junit", "feedback/junit.xml"]
     github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": "feedback/summary.md"}
@@ -102,7 +121,7 @@ def test_no_report_tells_what_a_hidden_check_tried(packed, service_environment, 
         env=service_environment | github | {"PYTHONPATH": os.environ.get("PYTHONPATH", "")},
         text=True,
     )
-    assert "2.5 / 5.5" in told
+    assert f"{score} / 5.5" in told
     for name in ("result.json", "report.html", "junit.xml", "summary.md"):
         text = (tmp_path / "feedback" / name).read_text()
         assert "It halves other numbers." in text

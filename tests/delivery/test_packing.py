@@ -11,9 +11,10 @@ from zipfile import ZipFile
 import pytest
 
 from lessongrader.checks import check
+from lessongrader.course import pruning
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Course
-from lessongrader.delivery import packing, pruning, workflows
+from lessongrader.delivery import packing, workflows
 from lessongrader.errors import UsageError
 
 SECRETS = (

@@ -10,9 +10,9 @@ from lessongrader import atomic
 from lessongrader.course.bundle import FILE, Bundle
 from lessongrader.course.catalog import Assignment, Course
 from lessongrader.course.given_files import read_tree
+from lessongrader.course.pruning import Files
 from lessongrader.course.starter import starter_notebook
 from lessongrader.delivery import gradescope, requirements, scripts, secrecy, wheel
-from lessongrader.delivery.pruning import Files
 from lessongrader.delivery.trial_course import relative
 from lessongrader.errors import UsageError
 from lessongrader.pipeline import preflight

@@ -10,12 +10,13 @@ from typing import Any
 
 import tomlkit
 
+from lessongrader.course import pruning
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.cases import PRACTICE, Cases, load_probes
 from lessongrader.course.catalog import Assignment, Course, Exercise
-from lessongrader.delivery import pruning, substitution, trial_course
+from lessongrader.course.pruning import CheckId, Files
+from lessongrader.delivery import substitution, trial_course
 from lessongrader.delivery.formula_tracing import Trace, arguments_key
-from lessongrader.delivery.pruning import CheckId, Files
 from lessongrader.errors import UsageError
 from lessongrader.evidence.collected import Evidence
 from lessongrader.evidence.records import Probe

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from lessongrader.course.pruning import Files, parse
 from lessongrader.delivery import formula_tracing
 from lessongrader.delivery.formula_tracing import Function, Invocation, Trace
-from lessongrader.delivery.pruning import Files, parse
 from lessongrader.judge import expected
 
 

@@ -11,7 +11,7 @@ from lessongrader.authoring.recording import record_all
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Course, Exercise
 from lessongrader.course.datasets import load_all
-from lessongrader.delivery.pruning import CheckId, Files
+from lessongrader.course.pruning import CheckId, Files
 from lessongrader.errors import UsageError
 from lessongrader.evidence.collected import Evidence
 from lessongrader.judge.context import Context

@@ -97,11 +97,14 @@ def prepare(
     if start.script:
         _behave_as_script(shell, start.script)
 
+    probed: dict[str, list[str]] = {}  # names, by exercise
+
     def finish(_line: str, probes: str) -> None:
         if inline := sys.modules.get(_INLINE):
             inline.flush_figures()
         for exercise, source in json.loads(probes).items():
-            probing.run(exercise, source, shell.user_ns, journal)
+            done = probed.get(exercise, [])
+            probed[exercise] = probing.run(exercise, source, shell.user_ns, journal, done)
         journal.write(Overhead(seconds=journal.seconds))
 
     shell.register_magic_function(finish, "cell", protocol.FINISH_MAGIC)

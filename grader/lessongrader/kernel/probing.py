@@ -11,7 +11,7 @@ import math
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -173,7 +173,14 @@ def plain(value: Any, depth: int = 0) -> JsonValue:
     return f"<{type(value).__name__}>"
 
 
-def run(exercise: str, source: str, namespace: dict[str, Any], journal: Journal) -> None:
+def run(
+    exercise: str,
+    source: str,
+    namespace: dict[str, Any],
+    journal: Journal,
+    done: Collection[str] = (),
+) -> list[str]:
+    """Runs the probes that are not `done`, and returns their names."""
     lab = Lab(namespace, journal)
     with (
         journal.inside(),
@@ -182,7 +189,8 @@ def run(exercise: str, source: str, namespace: dict[str, Any], journal: Journal)
         contextlib.redirect_stderr(io.StringIO()),
         _discarding_figures(),
     ):
-        for name, probe in load_probes(source).items():
+        probes = {name: probe for name, probe in load_probes(source).items() if name not in done}
+        for name, probe in probes.items():
             try:
                 if isinstance(probe, Cases):
                     value = _tried(probe, lab, journal).model_dump(mode="json")
@@ -194,6 +202,7 @@ def run(exercise: str, source: str, namespace: dict[str, Any], journal: Journal)
             except Exception:  # noqa: BLE001 - a bug in a probe is reported as the grader's
                 record = Probe(exercise=exercise, name=name, error=traceback.format_exc()[-2000:])
             journal.write(record)
+    return list(probes)
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ from lessongrader.evidence.collected import Incident
 from lessongrader.intake.fingerprint import own_code, program_of
 from lessongrader.intake.loading import Reading, readings
 from lessongrader.intake.submission import Submission
-from lessongrader.pipeline import folder
+from lessongrader.pipeline import folder, hidden_probes
 from lessongrader.pipeline.cached_runs import CachedRuns
 from lessongrader.pipeline.job import Job
 from lessongrader.pipeline.messages import Done, Grade, Graded
@@ -114,7 +114,8 @@ def _runs(
 
 def _work(submission: Submission, assignment: Assignment, datasets: OnDemand) -> Work:
     provided = assignment.files(datasets.specs)
-    return Work.of(submission, provided | submission.side_files, assignment.probes)
+    probes = hidden_probes.parted(assignment, datasets)
+    return Work.of(submission, provided | submission.side_files, *probes)
 
 
 def _attempt(job: Job, assignment: Assignment, runs: CachedRuns, reading: Reading) -> _Attempt:

@@ -4,8 +4,9 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -48,9 +49,9 @@ def drive(
     watchdog: Watchdog,
     start: protocol.Start,
     steps: Sequence[str],
-    probes: Mapping[str, str],
+    probes: Iterable[Mapping[str, str]],
 ) -> Transcript:
-    """Runs the steps, then the probes, for as long as the kernel lives."""
+    """Runs the steps, then each round of probes, for as long as the kernel lives."""
     return asyncio.run(_drive(child, watchdog, start.folder / "sockets", start.key, steps, probes))
 
 
@@ -60,7 +61,7 @@ async def _drive(
     sockets: Path,
     key: str,
     steps: Sequence[str],
-    probes: Mapping[str, str],
+    probes: Iterable[Mapping[str, str]],
 ) -> Transcript:
     def running() -> bool:
         try:
@@ -101,23 +102,23 @@ async def _subscribed(kernel: _ForkedKernel) -> None:
 async def feed(
     kernel: AsyncKernelClient,
     steps: Sequence[str],
-    probes: Mapping[str, str],
+    probes: Iterable[Mapping[str, str]],
     begin: Callable[[int | None], None],
     died: Callable[[], None],
 ) -> Transcript:
     """The part of a run that is the same however the kernel was started."""
-    sources = list(steps)
-    sources.append(f"%%{protocol.FINISH_MAGIC}\n{{}}")  # shows the figures that are still open
-    if probes:  # sent only now, so that the student's code cannot have read them
-        sources.append(f"%%{protocol.FINISH_MAGIC}\n{json.dumps(probes)}")
-    cells = [NotebookNode(cell_type="code", source=s, metadata={}) for s in sources]
-    notebook = NotebookNode(cells=cells, metadata={})  # `new_notebook` would compile the schema
+    # An empty round shows the figures that are still open. Probes are sent only in their turn, so
+    # that the student's code cannot have read them.
+    rounds = chain([{}], filter(None, probes))
+    sources = chain(steps, (f"%%{protocol.FINISH_MAGIC}\n{json.dumps(each)}" for each in rounds))
+    notebook = NotebookNode(cells=[], metadata={})  # `new_notebook` would compile the schema
     client = _Client(notebook, allow_errors=True, record_timing=False, log=_QUIET)
     transcript = Transcript()
     client.kc, client.transcript = kernel, transcript
     client.skip_cells_with_tag, client.iopub_timeout = "", 600
     last = len(steps) - 1
-    for index, cell in enumerate(notebook.cells):
+    for index, source in enumerate(sources):
+        notebook.cells.append(cell := NotebookNode(cell_type="code", source=source, metadata={}))
         begin(index if index <= last else None)
         if index > len(steps):  # what a probed function shows could be a hidden check's inputs
             client.transcript = Transcript()

@@ -123,7 +123,8 @@ class PortableRunner(Runner):
             kernel.allow_stdin = False
             keeper, began = _Keeper(manager, self.options.limits), time.monotonic()
             watching = asyncio.create_task(keeper.watch())
-            transcript = await feed(kernel, work.steps, work.probes, keeper.begin, keeper.died)
+            probes = [work.probes, work.hidden_probes]
+            transcript = await feed(kernel, work.steps, probes, keeper.begin, keeper.died)
             watching.cancel()
             keeper.end()
             self.seconds["run"] = time.monotonic() - began

@@ -1,5 +1,7 @@
 """One submission in, its evidence out: the run, then the verification."""
 
+import io
+import os
 import secrets
 import socket
 import tempfile
@@ -14,7 +16,7 @@ from lessongrader.course.datasets import DataSets, OnDemand
 from lessongrader.errors import LessongraderError
 from lessongrader.evidence import reader
 from lessongrader.evidence.collected import Evidence, task_key
-from lessongrader.evidence.records import Overhead, Snapshot
+from lessongrader.evidence.records import Overhead, Probe, Snapshot
 from lessongrader.intake.programs import is_program
 from lessongrader.intake.submission import Submission
 from lessongrader.run import gpu_faults
@@ -41,17 +43,32 @@ class Work(Value):
     is_script: bool = True
     files: dict[str, bytes] = {}  # the working directory: the course's data, then the side files
     probes: dict[str, str] = {}  # source, by exercise
+    hidden_probes: dict[str, str] = {}  # the whole source, where `probes` has only the open part
 
     @classmethod
-    def of(cls, submission: Submission, files: dict[str, bytes], probes: dict[str, str]) -> Self:
+    def of(
+        cls,
+        submission: Submission,
+        files: dict[str, bytes],
+        probes: dict[str, str],
+        hidden: dict[str, str],
+    ) -> Self:
         # nbclient skips an empty cell, and the kernel would then miscount the steps.
         steps = [step.code or "pass" for step in submission.steps]
-        return cls(steps=steps, is_script=submission.kind == "script", files=files, probes=probes)
+        is_script = submission.kind == "script"
+        return cls(
+            steps=steps, is_script=is_script, files=files, probes=probes, hidden_probes=hidden
+        )
+
+    def is_hidden(self, probe: Probe) -> bool:
+        is_open = f"def {probe.name}(" in self.probes.get(probe.exercise, "")
+        return probe.exercise in self.hidden_probes and not is_open
 
     def sources(self) -> list[str]:
         """All the code that it may run."""
         helpers = (data for name, data in self.files.items() if is_program(name))
-        return [*self.steps, *self.probes.values(), *(h.decode(errors="replace") for h in helpers)]
+        probes = self.probes | self.hidden_probes
+        return [*self.steps, *probes.values(), *(h.decode(errors="replace") for h in helpers)]
 
 
 def verified(
@@ -157,13 +174,28 @@ class Runner:
     def _execute(self, work: Work) -> Evidence:
         from lessongrader.run.driver import drive  # a cached run does without Jupyter's imports
 
+        sealed: io.BytesIO | None = None
+
+        def rounds() -> Iterator[dict[str, str]]:
+            """What the student may be told is copied before the kernel meets a hidden input."""
+            nonlocal sealed
+            yield work.probes
+            if work.hidden_probes:
+                size = min(os.fstat(out.fileno()).st_size, reader.MAX_BYTES + 1)
+                sealed = io.BytesIO(os.pread(out.fileno(), size, 0))
+                yield work.hidden_probes
+
         with self._folder(work.files) as (folder, out):
             start = self._kernel_start(folder, work)
             with self._child(start, out) as (child, watchdog):
                 began = time.monotonic()
-                transcript = drive(child, watchdog, start, work.steps, work.probes)
+                transcript = drive(child, watchdog, start, work.steps, rounds())
                 self.seconds["run"] = time.monotonic() - began
-            records, flaws = reader.read(cast(BinaryIO, out), self.datasets)
+            records, flaws = reader.read(sealed or cast(BinaryIO, out), self.datasets)
+            if sealed:
+                out.seek(sealed.tell())
+                later, _ = reader.read(cast(BinaryIO, out), self.datasets)
+                records += [r for r in later if isinstance(r, Probe) and work.is_hidden(r)]
         incidents = [*watchdog.incidents, *flaws, *transcript.incidents]
         return Evidence(records=records, outputs=transcript.outputs, incidents=incidents)
 
