@@ -12,8 +12,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lessongrader.course.bundle import Bundle
-from lessongrader.delivery import classroom50, github, gradescope, junit
-from lessongrader.errors import UsageError
+from lessongrader.delivery import classroom50, github, gradescope, junit, unattended
+from lessongrader.errors import UngradableError, UsageError
 from lessongrader.result.model import (
     Answer,
     CheckResult,
@@ -114,30 +114,56 @@ def test_nothing_is_written_outside_github_actions(tmp_path, monkeypatch, capsys
 
 
 def test_gradescope_is_told_that_an_ungradable_file_has_no_mark():
-    results = gradescope.render(UNGRADABLE, Bundle(assignment="e"))
+    results = gradescope.render(UNGRADABLE, Bundle(assignment="e"), {})
     assert "not a mark" in results["output"]
     assert (results["tests"], results["output_format"]) == ([], "text")
 
 
+@pytest.mark.parametrize("status", [Status.UNGRADABLE, Status.GRADER_ERROR])
+def test_on_gradescope_work_that_was_not_graded_leaves_the_last_score_standing(status):
+    bundle, failed = Bundle(assignment="e"), UNGRADABLE.model_copy(update={"status": status})
+    last = gradescope.render(GRADED, bundle, {})
+    earlier = {3: gradescope.render(failed, bundle, {}), 2: last, 1: last | {"score": 4}, 4: None}
+    previous = [
+        {"submission_time": f"2026-10-0{day}T14:24:48.087023-07:00", "results": results}
+        for day, results in earlier.items()
+    ]
+    results = gradescope.render(failed, bundle, {"previous_submissions": previous})
+    assert (results["score"], results["tests"]) == (1.33, last["tests"])
+    assert results["extra_data"] == {"status": status.value}
+    assert "your last graded submission" in results["output"]
+
+
+def test_classroom50_records_no_score_for_an_ungradable_file(
+    runner_variables, tmp_path, monkeypatch
+):
+    def graded(_bundle, _path, out):
+        (out / "report.html").touch()
+        return UNGRADABLE
+
+    monkeypatch.setattr(os, "environ", runner_variables)
+    monkeypatch.setattr(unattended, "installed_bundle", lambda: None)
+    monkeypatch.setattr(unattended, "graded", graded)
+    with pytest.raises(UngradableError, match=r"^Title: [^\r\n]*not a zero[^\r\n]*$"):
+        classroom50.run(tmp_path)
+    assert not (tmp_path / "result.json").exists()
+
+
 def test_classroom50_gets_whole_numbers_that_lose_nothing(runner_variables):
     who = classroom50.identity(runner_variables)
-    for result, scores in ((GRADED, (133, 400)), (UNGRADABLE, (0, 400))):
-        written = classroom50.render(result, who)
-        assert (written["score"], written["max-score"]) == scores
-        assert written.keys() == {
-            *("schema", "classroom", "assignment", "assignment_type", "owner", "submission"),
-            *("commit", "release", "review", "datetime", "score", "max-score", "tests"),
-        }
-        assert {type(test[key]) for test in written["tests"] for key in ("score", "max-score")} == {
-            int
-        }
+    written = classroom50.render(GRADED, who)
+    assert (written["score"], written["max-score"]) == (133, 400)
+    assert written.keys() == {
+        *("schema", "classroom", "assignment", "assignment_type", "owner", "submission"),
+        *("commit", "release", "review", "datetime", "score", "max-score", "tests"),
+    }
+    assert {type(test[key]) for test in written["tests"] for key in ("score", "max-score")} == {int}
     with pytest.raises(UsageError, match="OWNER"):
         classroom50.identity(runner_variables | {"OWNER": ""})
 
 
-@pytest.mark.parametrize("result", [GRADED, UNGRADABLE], ids=["graded", "ungradable"])
-def test_classroom50_output_agrees_with_its_schema(result, runner_variables):
+def test_classroom50_output_agrees_with_its_schema(runner_variables):
     if not (schema := os.environ.get("CLASSROOM50_SCHEMA")):
         pytest.skip("Set CLASSROOM50_SCHEMA to that project's schemas/result-v1.schema.json.")
-    written = classroom50.render(result, classroom50.identity(runner_variables))
+    written = classroom50.render(GRADED, classroom50.identity(runner_variables))
     jsonschema.validate(written, json.loads(Path(schema).read_text()))

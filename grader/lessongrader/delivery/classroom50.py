@@ -10,7 +10,7 @@ from typing import Any
 
 from lessongrader import atomic
 from lessongrader.delivery import github, lines, unattended
-from lessongrader.errors import LessongraderError, UsageError
+from lessongrader.errors import LessongraderError, UngradableError, UsageError
 from lessongrader.pipeline import folder
 from lessongrader.result.model import Outcome, Result, Status
 
@@ -39,8 +39,9 @@ def run(checkout: Path) -> Result:
     with tempfile.TemporaryDirectory() as out:
         result = unattended.graded(unattended.installed_bundle(), checkout, Path(out))
         report = (Path(out) / folder.REPORT).read_bytes()
-    if result.status is Status.GRADER_ERROR:  # the runner then records an error, not a score
-        raise LessongraderError(result.errors[0].message)
+    if result.score is None:  # the runner then records an error, not a score
+        error = UngradableError if result.status is Status.UNGRADABLE else LessongraderError
+        raise error(f"{lines.headline(result)}. {lines.finding(result.errors[0], result)}")
     atomic.write(checkout / "lessongrader-report.html", report)
     atomic.write(checkout / "release-body.md", github.summary(result))
     atomic.write(checkout / "result.json", json.dumps(render(result, who), indent=1))
@@ -48,23 +49,16 @@ def run(checkout: Path) -> Result:
 
 
 def render(result: Result, who: Mapping[str, str]) -> dict[str, Any]:
-    def test(name: str, passed: bool, points: float, most: float, message: str) -> dict[str, Any]:
-        scores = {"score": round(points * _SCALE), "max-score": round(most * _SCALE)}
-        return {"test-name": lines.line(name), "passed": passed, **scores, "message": message}
-
     tests = [
-        test(
-            f"{check.exercise}: {check.title}",
-            check.outcome is Outcome.PASSED,
-            check.points,
-            check.max_points,
-            lines.finding(check, result),
-        )
+        {
+            "test-name": lines.line(f"{check.exercise}: {check.title}"),
+            "passed": check.outcome is Outcome.PASSED,
+            "score": round(check.points * _SCALE),
+            "max-score": round(check.max_points * _SCALE),
+            "message": lines.finding(check, result),
+        }
         for check in result.checks
     ]
-    if result.score is None:
-        cause = lines.finding(result.errors[0], result)
-        tests = [test(lines.headline(result), False, 0, result.max_score, cause)]
     return {
         "schema": "classroom50/result/v1",
         **who,

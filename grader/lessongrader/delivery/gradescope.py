@@ -3,6 +3,7 @@
 import json
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from lessongrader.course.bundle import Bundle
 from lessongrader.delivery import lines, unattended
 from lessongrader.report import priority
 from lessongrader.report.wording import counted
-from lessongrader.result.model import CheckResult, Outcome, Result
+from lessongrader.result.model import CheckResult, Outcome, Result, Status
 
 RUNTIME = "runtime"  # the one folder under the root that the student's user may enter
 GRADER_MB = 1500  # the two warm parents and the judge, beside a submission's own limit
@@ -27,33 +28,57 @@ def run(root: Path) -> Result:
     budgeted = bundle.model_copy(update={"time_limit": cell_seconds(bundle)})
     # The submission's metadata lies here too, and holds the results of earlier attempts.
     private = [path for path in root.iterdir() if path.name != RUNTIME]
+    about = root / "submission_metadata.json"  # absent where an instructor runs the image by hand
+    metadata = json.loads(about.read_bytes()) if about.exists() else {}
+    file = root / "results" / "results.json"
+    stopped = unscored(Status.GRADER_ERROR, ["The grader did not finish."], metadata)
+    atomic.write(file, json.dumps(stopped))
     with tempfile.TemporaryDirectory() as out:
         result = unattended.graded(budgeted, root / "submission", Path(out), private, True)
-    results = render(result, bundle) | {"execution_time": round(time.monotonic() - began)}
-    atomic.write(root / "results" / "results.json", json.dumps(results, indent=1))
+    results = render(result, bundle, metadata) | {"execution_time": round(time.monotonic() - began)}
+    atomic.write(file, json.dumps(results, indent=1))
     return result
 
 
-def render(result: Result, bundle: Bundle) -> dict[str, Any]:
-    checks = () if result.score is None else result.checks
+def render(result: Result, bundle: Bundle, metadata: dict[str, Any]) -> dict[str, Any]:
+    if result.score is None:
+        causes = (lines.finding(problem, result) for problem in result.errors)
+        return unscored(result.status, [f"{lines.headline(result)}.", *causes], metadata)
+    tests = [_test(check, at, result, bundle) for at, check in enumerate(result.checks, 1)]
+    return _results(result.status, _overview(result), result.score, tests)
+
+
+def unscored(status: Status, causes: list[str], metadata: dict[str, Any]) -> dict[str, Any]:
+    """Gradescope needs a score, and counts the latest. So the one that was earned before stands."""
+    graded = {
+        datetime.fromisoformat(each["submission_time"]): each["results"]
+        for each in metadata.get("previous_submissions", ())
+        if (each.get("results") or {}).get("extra_data") == {"status": Status.GRADED.value}
+    }
+    if not graded:
+        told = "The 0 that is shown is not a mark. Hand in again, or tell your instructor."
+        return _results(status, [*causes, told], 0, [])
+    told = "The score and the checks that are shown are those of your last graded submission."
+    last = graded[max(graded)]
+    return _results(status, [*causes, told], last["score"], last["tests"])
+
+
+def _results(
+    status: Status, paragraphs: list[str], score: float, tests: list[dict[str, Any]]
+) -> dict[str, Any]:
     return {
-        "score": result.score or 0,  # Gradescope has no way to say "no score"; the text says it
-        "output": "\n\n".join(_overview(result)),
+        "score": score,
+        "output": "\n\n".join(paragraphs),
         "output_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "extra_data": {"status": result.status.value},
-        "tests": [_test(check, at, result, bundle) for at, check in enumerate(checks, 1)],
+        "extra_data": {"status": status.value},
+        "tests": tests,
     }
 
 
 def _overview(result: Result) -> list[str]:
     """Always visible, so it tells neither the total nor how a hidden check went."""
-    if result.score is None:
-        return [
-            f"{lines.headline(result)}. The 0 that is shown is not a mark.",
-            *(lines.finding(problem, result) for problem in result.errors),
-        ]
     shown = result.model_copy(update={"checks": [c for c in result.checks if not c.hidden]})
     fix = priority.first_fix(shown)
     written = counted(result.pending_points, "point")
