@@ -3,7 +3,7 @@
 python -m tests.benchmarks.growth SCRATCH [FEATURE ...] [--through INTERFACE ...] [--sizes 1 10]
 
 Figures are CPU seconds (user and system) of a new process and all that it starts, with an empty
-cache and nothing subtracted. SCRATCH must be new.
+cache and nothing subtracted. Those of `review` are taken inside this process. SCRATCH must be new.
 """
 
 import argparse
@@ -19,8 +19,10 @@ from pathlib import Path
 import jupytext
 import nbformat
 
+from lessongrader.authoring.scaffold import scaffold
 from lessongrader.pipeline import folder
 from lessongrader.pipeline.roll import read_roll
+from tests.benchmarks.review_pages import review_seconds
 from tests.benchmarks.timing import require, timed
 from tests.benchmarks.workloads import FEATURES, STUDENTS, Feature, write_class
 
@@ -33,8 +35,10 @@ ON_TASK = ["--assignment", "task", "--course", "course", "--out"]
 GRADE = {
     "command": [*COMMAND, "grade", "work", *ON_TASK, "command"],
     "API": ["-c", f"import lessongrader; lessongrader.grade('work', 'task', 'API', {OPTIONS})"],
-    "notebook": ["-m", "jupyter", "execute", "student/answer.ipynb"],
+    # As `jupyter execute`, whose script an environment that borrows its packages does not have.
+    "notebook": ["-c", "from nbclient.cli import main; main()", "student/answer.ipynb"],
 }
+PACK = [*COMMAND, "pack", "week", "--course", "course", "--out", "pack"]
 BATCH = {
     "command": [*COMMAND, "batch", "class", "--jobs", "1", *ON_TASK, "command"],
     "API": ["-c", f"import lessongrader; lessongrader.batch('class', 'task', 'API', {OPTIONS})"],
@@ -71,7 +75,7 @@ def one_hand_in(feature: Feature, top: Path, times: int, interfaces: list[str]) 
     feature.write(top, times)
     write_notebook(top)
     for interface in interfaces:
-        if interface == "notebook" and feature.versions:
+        if interface == "notebook" and not feature.suits_a_notebook(top):
             continue
         seconds = cpu_seconds(GRADE[interface], top, interface)
         result = folder.read_result(top / interface)
@@ -91,19 +95,32 @@ def whole_class(top: Path, times: int, interfaces: list[str]) -> Rows:
         for title, words in AFTER_BATCH.items():
             seconds = cpu_seconds([*COMMAND, *words.split()], top, "command")
             yield title, multiplied, "command", seconds
+        for title, seconds in review_seconds(top / "command"):
+            yield f"`review`: {title}", multiplied, "pages", seconds
+
+
+def packing(top: Path, times: int) -> Rows:
+    for name in ("convnet", "probes"):
+        FEATURES[name].write(top / name, times)
+        yield "`pack`", FEATURES[name].multiplied, "command", cpu_seconds(PACK, top / name, "pack")
+    for number in range(times):
+        scaffold(top / "course", "week", f"task-{number}", "function")
+    yield "`pack`", "1 exercise", "command", cpu_seconds(PACK, top, "pack")
 
 
 def measured(name: str, scratch: Path, times: int, interfaces: list[str]) -> Rows:
     top = scratch / f"{name}-{times}"
     if name == "class":
         return whole_class(top, times, interfaces)
+    if name == "pack":
+        return packing(top, times)
     return one_hand_in(FEATURES[name], top, times, interfaces)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scratch", type=Path)
-    parser.add_argument("features", nargs="*", help=f"of: {', '.join(FEATURES)}, class")
+    parser.add_argument("features", nargs="*", help=f"of: {', '.join(FEATURES)}, class, pack")
     parser.add_argument("--through", nargs="+", choices=GRADE, default=list(GRADE))
     parser.add_argument("--sizes", nargs=2, type=int, default=[1, 10])
     asked = parser.parse_args()
@@ -111,11 +128,13 @@ def main() -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     print("| feature | multiplied | interface | {}x, s | {}x, s | ratio |".format(*asked.sizes))
     print("| --- | --- | --- | ---: | ---: | ---: |")
-    usual = [name for name in FEATURES if name != "pytorch" or find_spec("torch")]
-    for name in asked.features or [*usual, "class"]:
+    usual = [
+        name for name, each in FEATURES.items() if each.kind != "pytorch" or find_spec("torch")
+    ]
+    for name in asked.features or [*usual, "class", "pack"]:
         both = (measured(name, asked.scratch.resolve(), n, asked.through) for n in asked.sizes)
         for (*labels, small), (*_, large) in zip(*both, strict=True):
-            cells = [*labels, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}"]
+            cells = [*labels, f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}"]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

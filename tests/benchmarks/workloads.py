@@ -16,6 +16,7 @@ STUDENTS = 30
 EXERCISE = "course/exercises/week/task"
 FILES = {
     "data": f"{EXERCISE}/make_data.py",
+    "checks": f"{EXERCISE}/checks.py",
     "probes": f"{EXERCISE}/probes.py",
     "settings": "course/exercises/course.toml",
     "answer": "work/answer.py",
@@ -31,6 +32,12 @@ class Feature:
     edits: dict[str, dict[str, str]] = field(default_factory=dict)
     answer: Path | None = None  # by default, the template's reference
     versions: int = 0
+    files: dict[str, str] = field(default_factory=dict)  # of FILES, written whole before the edits
+
+    def suits_a_notebook(self, top: Path) -> bool:
+        """It is one file, and a student's own kernel gets no stand-in for a library or a path."""
+        source = (top / FILES["answer"]).read_text()
+        return not self.versions and not re.search("torchvision|tfds|/kaggle", source)
 
     def write(self, top: Path, times: int) -> None:
         """Writes `course`, and the hand-in `work`. Networks train for two epochs."""
@@ -38,14 +45,15 @@ class Feature:
         source = (self.answer or SCAFFOLD / self.kind / "reference.py").read_text()
         source = re.sub(r"(EPOCHS = |epochs=)\d+", r"\g<1>2", source)
         (top / "work").mkdir()
-        (top / FILES["answer"]).write_text(source)
+        for name, text in ({"answer": source} | self.files).items():
+            (top / FILES[name]).write_text(text.replace("TIMES", str(times)))
         for name, edits in self.edits.items():
             text = (file := top / FILES[name]).read_text()
             for old, new in edits.items():
                 require(old in text, f"{file} no longer has {old!r}.")
                 text = text.replace(old, new.replace("TIMES", str(times)))
             file.write_text(text)
-        if "data" in self.edits:
+        if "data" in self.edits | self.files:
             script = [sys.executable, top / FILES["data"]]
             subprocess.run(script, cwd=top / "course", check=True, capture_output=True)
         for number in range(1, self.versions * times):
@@ -91,6 +99,90 @@ NAMES = ["".join(random.sample("abcdeiklmnor", 6)) for _ in range(500 * TIMES)]
 FLATS, SPLIT = more("(0), 800"), more("[:640", "[640")
 SHAPES, REVIEWS = more('"train", 200', '"test", 50'), more("range(1500")
 WRITTEN = 'comments="")\n'
+
+# A part of MNIST as a course's own data set, so that the loaders have more or less to serve.
+DIGITS = {
+    "settings": """
+[lessons]
+week = ["task"]
+
+[datasets.mnist]
+title = "MNIST"
+file = "digits.npz"
+keras = "mnist"
+classes = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+""",
+    "data": """
+import numpy as np
+from lessongrader.course.catalog import Course
+
+whole = np.load(Course().datasets["mnist"].file)
+counts = {"train": 3600 * TIMES, "test": 600 * TIMES}
+np.savez("digits.npz", **{name: whole[name][: counts[name[2:]]] for name in whole})
+""",
+}
+LOAD = "(x_train, y_train), (x_test, y_test) = keras.datasets.mnist.load_data()"
+CUT = """
+x, cut = x.reshape(-1, 28, 28), 3600 * TIMES
+x_train, y_train, x_test, y_test = x[:cut], y[:cut], x[cut:], y[cut:]"""
+OPENML = """from sklearn.datasets import fetch_openml
+x, y = fetch_openml("mnist_784", return_X_y=True)
+x, y = x.to_numpy(), y.astype(int).to_numpy()"""
+KAGGLE = """import pandas as pd
+table = pd.read_csv("/kaggle/input/digit-recognizer/train.csv")
+x, y = table.drop(columns="label").to_numpy(), table["label"].to_numpy()"""
+TFDS = {
+    LOAD: """import tensorflow_datasets as tfds
+splits = tfds.load("mnist", split=["train[:90%]", "train[90%:]", "test"], as_supervised=True)""",
+    "x_train, x_test = x_train / 255, x_test / 255": """
+train, validation, test = (each.map(lambda x, y: (x / 255, y)).batch(64) for each in splits)""",
+    "(28, 28)": "(28, 28, 1)",
+    "x_train, y_train, epochs": "train, epochs",
+    "batch_size=64, validation_split=0.1": "validation_data=validation",
+    "x_test, y_test, verbose": "test, verbose",
+}
+TORCHVISION = {
+    "import datasets": "import datasets, transforms",
+    "train=True": "train=True, transform=transforms.ToTensor()",
+    "TensorDataset(train.data / 255, train.targets)": "train",
+}
+TENSORS = {
+    "from torchvision import datasets\n": "",
+    'train = datasets.MNIST("data", train=True, download=True)': OPENML + CUT,
+    'test = datasets.MNIST("data", train=False, download=True)': """
+x_train, x_test = (torch.tensor(each, dtype=torch.float32) for each in (x_train, x_test))""",
+    "train.data": "x_train",
+    "test.data": "x_test",
+    "train.targets": "torch.tensor(y_train)",
+    "test.targets": "torch.tensor(y_test)",
+}
+AUTOENCODER = {
+    'Dense(10, activation="softmax")': 'Dense(784, "sigmoid"), keras.layers.Reshape((28, 28))',
+    '"sparse_categorical_crossentropy", metrics=["accuracy"]': '"mse"',
+    "fit(x_train, y_train": "fit(x_train, x_train",
+    "Test accuracy": "Test MSE",
+    "y_test, verbose=0)[1]": "x_test, verbose=0)",
+}
+AUTOENCODER_CHECKS = '''
+from lessongrader.checks import Wanted, avoid, charts, check, draw, expect
+
+WANTED = Wanted("autoencoder", data="mnist", where=lambda run: run.task == "reconstruction")
+
+
+@check(points=1, each=WANTED)
+def test_autoencoder(run):
+    """It has a short code, and its test error is shown."""
+    avoid(run, "squashed-output", "test-in-training")
+    expect(run.narrowest, "the code").at_most(32)
+    test = run.require_reported("MSE")
+    draw(charts.predictions(test, "Reconstruction"))
+    expect(test.mse, "test MSE").at_most(0.1)
+'''
+
+
+def on_digits(title: str, edits: dict[str, str], kind: str = "classifier", **files: str) -> Feature:
+    return Feature(title, "4,200 images", kind, {"answer": edits}, files=DIGITS | files)
+
 
 FEATURES = {
     "regression": Feature("regression", "800 rows", "regression", {"data": FLATS, "answer": SPLIT}),
@@ -153,6 +245,13 @@ FEATURES = {
             }
         },
     ),
+    "autoencoder": on_digits("autoencoder", AUTOENCODER, checks=AUTOENCODER_CHECKS),
+    "keras-datasets": on_digits("`keras.datasets`", {}),
+    "tfds": on_digits("`tensorflow_datasets`", TFDS),
+    "openml": on_digits("`fetch_openml`", {LOAD: OPENML + CUT}),
+    "kaggle": on_digits("Kaggle's CSV file", {LOAD: KAGGLE + CUT}),
+    "torchvision": on_digits("`torchvision.datasets`", TORCHVISION, "pytorch"),
+    "tensors": on_digits("PyTorch, on `fetch_openml`", TENSORS, "pytorch"),
     "probes": Feature(
         "probes",
         "30 cases",
