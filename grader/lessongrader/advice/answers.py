@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lessongrader.advice.passages import prose
+from lessongrader.advice.places import in_cell
 from lessongrader.intake.submission import Submission
 from lessongrader.judge.claims import Share, metric_in, shares
 from lessongrader.judge.context import Context
@@ -51,8 +52,7 @@ def disagreements(
                         message=f"The text quotes {share.value * 100:.4g}%, but nothing that this "
                         "file measures or prints comes near that.",
                         fix=kind.fix,
-                        cell=passage.cell,
-                        line=passage.line,
+                        **in_cell(submission, passage.cell, passage.line),
                     )
                     return
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from lessongrader import versions
 from lessongrader.advice import answers, hidden, passages, problems, tracing
 from lessongrader.advice.failures import Failures
-from lessongrader.advice.places import Place, in_cell, in_words, module_source, place
+from lessongrader.advice.places import Place, in_words, module_source, place
 from lessongrader.advice.tracing import Root
 from lessongrader.course.bundle import Bundle
 from lessongrader.course.catalog import Assignment
@@ -62,10 +62,7 @@ def assemble(
     figures = [value for each in exercises for value in each.figures.values()]
     misquotes = answers.disagreements(submission, judge.context, judge.all_runs, figures, given)
     bundle = Bundle.installed(assignment.exercises[0].root)
-    mistakes = [
-        *_mistakes(submission, judged, roots, framework),
-        *(each.model_copy(update=in_cell(submission, each.cell, each.line)) for each in misquotes),
-    ]
+    mistakes = [*_mistakes(submission, judged, roots, framework), *misquotes]
     result = Result(
         status=Status.GRADER_ERROR if bugs else Status.GRADED,
         student=student,

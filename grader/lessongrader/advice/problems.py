@@ -102,8 +102,8 @@ def of_error(submission: Submission, error: Raised, set_later: Site | None) -> P
     """`set_later` is where a name that the failing statement needs is set, further down."""
     if error.error in names.SYNTAX_ERRORS and not error.site.module:
         error = _at_true_line(submission, error)
-    message = _without_noise(error.message)
     error = error.model_copy(update={"message": COLOUR.sub("", error.message)})
+    message = _without_noise(error.message.strip())
     hint = hints.hint(error, source_line(submission, error.site))
     name, restart = names.undefined(error), _RESTART * (submission.kind == "notebook")
     if set_later:
@@ -146,7 +146,6 @@ def _at_true_line(submission: Submission, error: Raised) -> Raised:
 
 def _without_noise(message: str) -> str:
     """Keras and TensorFlow wrap the sentence that matters in lists of arguments and frames."""
-    message = COLOUR.sub("", message).strip()
     if message.startswith("Graph execution error"):
         message = message.rpartition("\n\n")[2].partition("[[{{node")[0]
     message = re.sub(r"\AException encountered when calling .*", "", message)

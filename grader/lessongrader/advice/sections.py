@@ -46,9 +46,8 @@ class Sections:
         """Every paragraph gets at least one."""
         labelled = self._labelled()
         found = {each: labelled.get(each) or self.at(each.at) for each in self._paragraphs}
-        stretches: dict[int, list[Paragraph]] = defaultdict(
-            list
-        )  # by section; -1 is before the first
+        # By section; -1 is before the first.
+        stretches: dict[int, list[Paragraph]] = defaultdict(list)
         closing: list[Paragraph] = []
         for each in self._paragraphs:
             if each not in labelled:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lessongrader.errors import UngradableError
 from lessongrader.intake import canvas_names
@@ -84,6 +84,15 @@ def _by_pattern(pattern: re.Pattern[str]) -> _Reader:
     return lambda names: {name: found for name in names if (found := pattern.fullmatch(name))}
 
 
+def _without_text_entries(files: Sequence[_Upload], uploads: Sequence[_Upload]) -> dict[str, Any]:
+    """A hand-in's fields, where some of the uploads may be text typed on the site."""
+    return {
+        "entries": tuple(e for u in files for e in u.contents(u.match["file"])),
+        "notes": (_TEXT_IGNORED,) if 0 < len(files) < len(uploads) else (),
+        "problem": None if files else _ONLY_TEXT,
+    }
+
+
 def _canvas(students: _Students) -> list[HandIn]:
     hand_ins = []
     for user, unsorted in students.items():
@@ -103,9 +112,7 @@ def _canvas(students: _Students) -> list[HandIn]:
                 site_id=user,
                 feedback_prefix=last.string[: last.start("file")],
                 late=any(u.match["late"] for u in uploads),
-                entries=tuple(e for u in files for e in u.contents(u.match["file"])),
-                notes=(_TEXT_IGNORED,) if 0 < len(files) < len(uploads) else (),
-                problem=None if files else _ONLY_TEXT,
+                **_without_text_entries(files, uploads),
             )
         )
     return hand_ins
@@ -126,9 +133,7 @@ def _moodle(students: _Students) -> list[HandIn]:
                 feedback_prefix=(
                     f"{first[0]}/" if is_folder else f"{first['student']}_assignsubmission_file_"
                 ),
-                entries=tuple(e for u in files for e in u.contents(u.match["file"])),
-                notes=(_TEXT_IGNORED,) if 0 < len(files) < len(uploads) else (),
-                problem=None if files else _ONLY_TEXT,
+                **_without_text_entries(files, uploads),
             )
         )
     return hand_ins

@@ -20,6 +20,10 @@ class Block:
     dropout: float = 0
     site: Site | None = field(default=None, compare=False)
 
+    @property
+    def first_activation(self) -> str:
+        return (*self.activations, "linear")[0]
+
 
 def blocks(layers: Sequence[Layer]) -> list[Block]:
     found: list[Block] = []

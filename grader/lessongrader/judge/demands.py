@@ -67,7 +67,7 @@ def require_recipe(run: Run, *hidden: int) -> None:
         message = f"The network is {run.shape}; the task asks for hidden layers of {wanted} units."
         fail(message, next((block.site for block in odd), None) or run.site)
     for block in run.blocks[:-1]:
-        if (found := (*block.activations, "linear")[0]) != "relu":
+        if (found := block.first_activation) != "relu":
             message = f"A hidden layer's activation is {found}; the task asks for ReLU."
             fail(message, block.site or run.site)
     if "adam" not in run.optimizer.lower():

@@ -62,15 +62,18 @@ def of_score(split: str, score: Score) -> Iterator[Quantity]:
     yield Quantity(split, "F1", fmean(each, counts), "weighted average of each class's {}")
 
 
+def known_scores(run: Run, test: Score | None) -> list[tuple[str, Score]]:
+    """The scorings that a shown figure may come from, each with the name of its split."""
+    scores = [("test", test), ("validation", run.held_out)]
+    scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
+    return [(split, score) for split, score in scores if score and score.is_known]
+
+
 def measured(run: Run) -> list[Quantity]:
     """Everything that a figure shown for this run might be."""
     if run.task != "classification":
         return []
-    scores = [("test", run.test), ("validation", run.held_out)]
-    scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
-    found = [
-        q for split, score in scores if score and score.is_known for q in of_score(split, score)
-    ]
+    found = [q for split, score in known_scores(run, run.test) for q in of_score(split, score)]
     if run.test and run.test.is_known:
         found += [
             Quantity("test", "F1", run.test.f1(predicted=said), f"{{}} at the threshold {cut:.2f}")

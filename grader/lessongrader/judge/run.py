@@ -97,7 +97,7 @@ class Run:
 
     @property
     def hidden_activations(self) -> set[str]:
-        return {(*block.activations, "linear")[0] for block in self.blocks[:-1]}
+        return {block.first_activation for block in self.blocks[:-1]}
 
     @property
     def hidden_dropout(self) -> tuple[float, ...]:

@@ -13,6 +13,7 @@ from lessongrader.judge import claims
 from lessongrader.judge.claims import Claim, Line, Share
 from lessongrader.judge.derived_scores import ensembles
 from lessongrader.judge.findings import Finding
+from lessongrader.judge.quantities import known_scores
 from lessongrader.judge.reporting import never_tested
 from lessongrader.judge.scores import Score
 from lessongrader.judge.verdict import absent, avoid, charge, charge_found, undecided
@@ -88,11 +89,7 @@ def _of_score(split: str, score: Score) -> Iterator[_Error]:
 
 
 def _measured(run: Run, test: Score | None) -> list[_Error]:
-    scores = [("test", test), ("validation", run.held_out)]
-    scores += [("training", score) for score in run.splits.on_training_rows[-3:]]
-    found = [
-        e for split, score in scores if score and score.is_known for e in _of_score(split, score)
-    ]
+    found = [e for split, score in known_scores(run, test) for e in _of_score(split, score)]
     for name, curve in run.history.items():
         metric = claims.named(METRICS, run.loss if name.endswith("loss") else name)
         split = "validation" if name.startswith("val_") else "training"

@@ -134,7 +134,7 @@ def absent(message: str, at: Site | None = None) -> NoReturn:
 def require(condition: Found | None, message: str, at: Site | None = None) -> Found:
     """Returns `condition` if it is true."""
     if not condition:
-        raise Stop(message, at)
+        fail(message, at)
     return condition
 
 
