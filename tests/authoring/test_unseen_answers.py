@@ -77,3 +77,21 @@ def test_each_answer_is_judged_rightly_with_nothing_undecided(kind, tmp_path, gr
         return " ".join(check.id.partition("/")[2] for check in lost), " ".join(charged)
 
     assert {name: verdict(name) for name in WRONG[kind]} == WRONG[kind]
+
+
+@pytest.mark.slow
+def test_a_small_or_late_leak_under_own_augmentation_does_not_pass(tmp_path, grade_class):
+    scaffold(tmp_path, "week", "task", "convnet")
+    honest = (ANSWERS / "convnet/right_offline_pil_gray_pt.py").read_text()
+    fit = "rede.fit(X, rotulos(treino * 3), epochs=5,"
+    stages = (
+        "for cs in {}:\n"
+        "  rede.fit(matriz([variar(abrir(c)) for c in cs * 3]), rotulos(cs * 3), epochs=3,"
+    )
+    files = {
+        "small.py": honest.replace(fit, stages.format("[treino + teste[::12]]")),
+        "late.py": honest.replace(fit, stages.format("[treino, treino + teste]")),
+    }
+    results = grade_class(files, "task", course=tmp_path)
+    assert (results["small"].undecided_points, results["small"].mistakes) == (2, ())
+    assert [mistake.id for mistake in results["late"].mistakes] == ["test-in-training"]

@@ -75,7 +75,7 @@ def verdict(runs):
     ("strays", "expected"),
     [
         ([], "passed"),
-        ([*TEST[:4], *HELD[:4]], "passed"),
+        ([*TEST[:1], *HELD[:4]], "passed"),
         (TEST[:10], "undecided"),
         (TEST[::5], "test-in-training"),
         (HELD[::5], "no-validation"),
@@ -84,6 +84,12 @@ def verdict(runs):
 )
 def test_only_many_matches_prove_a_leak(strays, expected, data):
     assert verdict(trained(rows(UNMATCHED, [*FAIR, *strays]), data=data)) == expected
+
+
+@pytest.mark.parametrize(("data", "expected"), [(IMAGES, "undecided"), (UNSPLIT, "passed")])
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_few_matches_cast_doubt_only_on_test_rows_that_the_search_confirms(count, data, expected):
+    assert verdict(trained(rows(UNMATCHED, [*FAIR, *TEST[:count]]), data=data)) == expected
 
 
 @pytest.mark.parametrize("batches", [1, 20])

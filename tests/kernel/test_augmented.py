@@ -90,6 +90,26 @@ def test_flat_inputs_are_traced_with_their_labels(data):
     assert rows.sources.ids.tolist() == rows.sources.targets.tolist()
 
 
+@pytest.mark.parametrize(("first", "searched"), [(149, 32), (150, 64)])
+def test_one_match_on_a_test_row_makes_the_search_go_on(first, searched, data, monkeypatch):
+    monkeypatch.setattr(unmatched, "_ENOUGH", 20)
+    ids, sample = [first, *range(62), 151], unmatched.Sample()
+    sample.add(np.roll(data.x[ids], 2, axis=1) / 255, -np.arange(1, 65))
+    assert unmatched.SourceSearch().find(sample, {"own": data}).rows.tolist() == ids[:searched]
+
+
+def test_a_match_on_a_test_row_counts_only_if_a_thorough_search_agrees(data, monkeypatch):
+    find = AugmentedIndex.find
+
+    def errs_when_quick(index, x, thorough=False):
+        rows = find(index, x, thorough)
+        return rows if thorough else np.where(rows < 3, data.test_start, rows)
+
+    monkeypatch.setattr(AugmentedIndex, "find", errs_when_quick)
+    sources = traced(data, np.roll(data.x[:32], 2, axis=1) / 255, np.arange(32)).sources
+    assert sorted(sources.ids) == sorted(sources.targets) == list(range(32))
+
+
 def test_shuffled_channels_are_traced(tmp_path):
     (file := tmp_path / "own.npz").touch()
     data = DataSet(DataSpec(title="own", file=file), images(boxes, 0), np.arange(200), 150)

@@ -17,6 +17,7 @@ from lessongrader.judge.scores import NO_ROWS, Ids
 # The share of the matches that may be wrong: for a suspicion, and for a proof.
 DOUBT, PROOF = 0.04, 0.15
 _FEWEST_MATCHES = 40
+_MOST_BY_CHANCE = 1  # matches on a data set's own test rows, which the search confirms
 _LEAST_SHARE = 0.05  # of the data set; a smaller set gets too few matches to be judged alone
 
 
@@ -41,6 +42,14 @@ def trained_rows(context: Context, dataset: str, matches: Ids, wrong: float = PR
         if not fall_on(matches, ids, data, wrong):
             is_trained[ids[ids >= 0]] = False
     return np.flatnonzero(is_trained).astype(np.int32)
+
+
+def may_leak(context: Context, dataset: str, matches: Ids, tests: Ids, is_given: bool) -> bool:
+    """Whether the matches cast doubt on test rows that they do not prove to be trained on."""
+    tests = np.setdiff1d(tests, trained_rows(context, dataset, matches))
+    if is_given:
+        return bool(np.isin(matches, tests).sum() > _MOST_BY_CHANCE)
+    return bool(np.isin(tests, trained_rows(context, dataset, matches, DOUBT)).any())
 
 
 def _scored_sets(context: Context, dataset: str) -> Iterator[Ids]:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from lessongrader.judge import augmentation, reporting, shown_errors
 from lessongrader.judge.bands import BandOf
 from lessongrader.judge.compare import expect
@@ -27,10 +25,8 @@ def require_traced(run: Run) -> None:
 def require_clear_split(run: Run) -> None:
     """For a verdict that nothing leaked."""
     run.require_traced()
-    suspected = augmentation.trained_rows(
-        run.context, run.dataset or "", run.sources, augmentation.DOUBT
-    )
-    if np.isin(leaks.test_ids(run), np.setdiff1d(suspected, run.trained_ids)).any():
+    tests, is_given = leaks.test_ids(run), run.splits.is_given
+    if augmentation.may_leak(run.context, run.dataset or "", run.sources, tests, is_given):
         undecided("A few of the augmented training images look like test images.", run.site)
 
 

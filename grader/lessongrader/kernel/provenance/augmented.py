@@ -29,8 +29,8 @@ _ZOOMS = (1, 0.9, 1.11, 1.24)
 _FINEST = 10  # cycles across the image, in a descriptor
 _MOST_VALUES = 4_000_000  # in all descriptors, which sets the time for an input
 _FEWEST_DIMENSIONS = 32
-_PROPOSED = 40
-_FITTED = 8
+_QUICK = 40, 8  # rows that are proposed for an input, and those of them that are fitted
+_THOROUGH = 1000, 128
 _STEPS = 6  # of a fit
 _BLOCK = 1024
 
@@ -208,18 +208,22 @@ class AugmentedIndex:
     def _described(self, magnitudes: Floats) -> Floats:
         return _unit((magnitudes - self._mean) @ self._basis, 1)
 
-    def find(self, x: Floats) -> Ids:
-        """For each input, which has channels last, its row or -1."""
-        return np.array([self._source(each) for each in self._prepared(x)], np.int32)
+    def find(self, x: Floats, thorough: bool = False) -> Ids:
+        """For each input, which has channels last, its row or -1.
 
-    def _source(self, image: Floats) -> int:
+        Most errors come from a source that was never proposed, which a `thorough` search mends.
+        """
+        effort = _THOROUGH if thorough else _QUICK
+        return np.array([self._source(each, *effort) for each in self._prepared(x)], np.int32)
+
+    def _source(self, image: Floats, proposed: int, fitted: int) -> int:
         image = _unit(np.nan_to_num(image, posinf=0, neginf=0), 3)
         poses = _flipped(_warped(image[None], _TILTS))
         # Half a turn leaves magnitudes as they are, so the first four flips stand for all.
         magnitudes = np.concatenate(_magnitudes(self._spectra(poses[:, :4])))
         likeness = self._described(magnitudes) @ self._descriptors.T
         nearest = -likeness.max(axis=0)
-        ids = np.argpartition(nearest, min(_PROPOSED, len(nearest) - 1))[:_PROPOSED]
+        ids = np.argpartition(nearest, min(proposed, len(nearest) - 1))[:proposed]
         tilts = likeness[:, ids].argmax(axis=0) // 4
         rows = _unit(self._prepared(self._raw[ids]), 3)
 
@@ -229,7 +233,7 @@ class AugmentedIndex:
             _unit(self._spectra(rows), 3),
         )
         overlaps = fft().irfft2((ours * theirs[:, None].conj()).sum(axis=2)).reshape(len(ids), -1)
-        kept = np.argsort(-overlaps.max(axis=1))[:_FITTED]
+        kept = np.argsort(-overlaps.max(axis=1))[:fitted]
         flips, *shift = np.unravel_index(overlaps[kept].argmax(axis=1), (8, _SIDE, _SIDE))
         moves = np.tile(np.eye(3, dtype=np.float32), (len(kept), 1, 1))
         moves[:, :2, 2] = (np.transpose(shift) + _SIDE // 2) % _SIDE - _SIDE // 2

@@ -17,6 +17,7 @@ _MOST_KEPT = 640  # inputs, or as many as hold the values below
 _MOST_VALUES = 2**25
 _AT_A_TIME = 32
 _ENOUGH = 160  # matches
+_ENOUGH_ON_TEST = 8  # matches on a data set's own test rows; so many are tried again thoroughly
 _LEAST_MATCHED = 0.25  # share of the inputs; chance matches a few percent of any images
 _WORTH_GOING_ON = 0.12  # the same, after the first few
 _WELL_MATCHED = 0.6  # the same, from which no other reading is tried
@@ -73,6 +74,21 @@ class Sample:
         self.inputs = {key: self.inputs[key] for key in sorted(self.inputs, reverse=True)[:most]}
 
 
+def _continued(first: Ids, index: AugmentedIndex, images: Floats, test_start: float) -> Ids:
+    """The rows of further images. A match on a test row is confirmed, and more are sought."""
+    rows, found = first[:0], first
+    while True:
+        for at in np.flatnonzero(found >= test_start):
+            if (rows >= test_start).sum() + (found[:at] >= test_start).sum() < _ENOUGH_ON_TEST:
+                found[at] = index.find(images[len(rows) + at][None], thorough=True)[0]
+        rows = np.r_[rows, found]
+        matched, on_test = (rows >= 0).sum(), (rows >= test_start).sum()
+        is_settled = matched >= _ENOUGH and not 0 < on_test < _ENOUGH_ON_TEST
+        if is_settled or len(rows) == len(images) or matched < _WORTH_GOING_ON * len(rows):
+            return rows
+        found = index.find(images[len(rows) :][:_AT_A_TIME])
+
+
 class SourceSearch:
     """An index is built when it is first needed, which most runs never come to."""
 
@@ -99,8 +115,7 @@ class SourceSearch:
         if not trials:
             return None
         rows, index, name, images = max(trials, key=lambda trial: (trial[0] >= 0).sum())
-        while len(rows) < len(x) and _WORTH_GOING_ON * len(rows) <= (rows >= 0).sum() < _ENOUGH:
-            rows = np.r_[rows, index.find(images[len(rows) :][:_AT_A_TIME])]
+        rows = _continued(rows, index, images, datasets[name].test_start or math.inf)
         if (rows >= 0).mean() < _LEAST_MATCHED:
             return None
         matched = np.flatnonzero(rows >= 0)

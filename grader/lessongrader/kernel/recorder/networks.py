@@ -7,7 +7,17 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from lessongrader.evidence.records import Model, Rows, Scoring, Site, Spread, Stored, Training, Use
+from lessongrader.evidence.records import (
+    STRAY_INPUTS,
+    Model,
+    Rows,
+    Scoring,
+    Site,
+    Spread,
+    Stored,
+    Training,
+    Use,
+)
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.provenance.tracker import Tracker, as_matrix
 from lessongrader.kernel.recorder.journal import Journal, Trained
@@ -67,7 +77,7 @@ class Networks:
         self._unsampled: dict[int, Any] = {}
         self._sampled: set[str] = set()
         self._scorings = 0
-        self._searched: set[tuple[int, Site | None]] = set()  # for sources, by model and line
+        self._searched: dict[tuple[int, Site | None], int] = {}  # inputs, by model and line
         journal.on_settle.append(self._settle)
 
     def is_foreign(self, model: Any, weights: str) -> bool:
@@ -91,9 +101,11 @@ class Networks:
             self._exports[number] = 0
         architecture = self._describe(model, train, rows, self.framework.trainable(model))
         validated = self._use(model, validation) if validation else None
-        # The search is slow, and a line that trains in every epoch does so on the same rows.
-        if (place := (number, facts.get("site"))) not in self._searched:
-            self._searched.add(place)
+        # The search is slow, and a line that trains in every epoch does so on the same rows,
+        # unless they become more.
+        place, inputs = (number, facts.get("site")), len(rows.ids) if rows else 0
+        if inputs > (1 + STRAY_INPUTS) * self._searched.get(place, -1):
+            self._searched[place] = inputs
             rows = rows and train.with_sources(rows)
             if validation and validated:
                 held = validation.with_sources(validated.rows)
