@@ -115,6 +115,16 @@ def test_classes_in_the_students_own_order_are_read_from_the_sources():
     assert run.classes.tolist() == [1, 0]
 
 
+@pytest.mark.parametrize(("count", "expected"), [(800, "passed"), (1000, "undecided")])
+def test_among_equal_rows_only_their_number_can_show_a_leak(count, expected):
+    def equal(ids):
+        return rows(ids).model_copy(update={"ambiguous": np.unique(ids).astype(np.int32)})
+
+    ids = np.arange(1000) % 50
+    train, held, test = equal(ids[: count - 100]), equal(ids[:100]), equal(ids[:200])
+    assert verdict(trained(train, held, [test], data=TABLE)) == expected
+
+
 def test_images_of_unknown_source_beside_known_ones_may_be_a_leak():
     assert verdict(trained(rows([*TRAIN, *UNMATCHED[:200]]))) == "undecided"
 

@@ -8,7 +8,7 @@ from lessongrader.judge import augmentation, reporting, shown_errors
 from lessongrader.judge.bands import BandOf
 from lessongrader.judge.compare import expect
 from lessongrader.judge.detect import causes, inputs, leaks
-from lessongrader.judge.scores import Score
+from lessongrader.judge.scores import Score, share_in
 from lessongrader.judge.verdict import avoid, blocked, charge, charge_found, fail, figure, undecided
 
 if TYPE_CHECKING:
@@ -28,6 +28,10 @@ def require_clear_split(run: Run) -> None:
     tests, is_given = leaks.test_ids(run), run.splits.is_given
     if augmentation.may_leak(run.context, run.dataset or "", run.sources, tests, is_given):
         undecided("A few of the augmented training images look like test images.", run.site)
+    too_many = run.data and run.train and len(run.train.ids) + len(tests) > len(run.data.y)
+    if too_many and share_in(tests, run.splits.ambiguous) > 0.5:
+        message = "Training and test have more rows than the data set, and equal rows hide why."
+        undecided(message, run.site)
 
 
 def require_traced_test(run: Run) -> None:

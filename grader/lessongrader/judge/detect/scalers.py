@@ -72,6 +72,8 @@ def saw_test(run: Run, scaling: Scaling | None) -> Iterator[Finding]:
         # Columns that were mixed after their scaling show no trace of it.
         is_hidden = bool(scaling.mixes) and not (saw or maker)
         saw, fit = (_by_its_rows(run, fit), fit) if is_hidden else (saw, maker)
+    elif data and scaling and _pools_arrays(run, data, scaling):
+        saw = True
     elif data and data.test_start is not None:
         by_pixel = scaling is None or scaling.gain.size > 1
         saw = bool(by_pixel and fit and len(fit.rows.ids) > data.test_start)
@@ -87,6 +89,27 @@ def saw_test(run: Run, scaling: Scaling | None) -> Iterator[Finding]:
             "test set has leaked into training, which data from the future never could.",
             fit.site if fit else run.site,
         )
+
+
+def _pools_arrays(run: Run, data: DataSet, scaling: Scaling) -> bool:
+    """Whether it standardises all the examples together, and none of the sets that it may use."""
+    if scaling.resize or scaling.sent or scaling.per_image != "none" or not scaling.offset.any():
+        return False
+    centre = scaling.of_sources(data.x.mean(axis=0, dtype=float).reshape(1, -1))
+    everything = np.arange(len(data.y))
+    if abs(centre.mean()) > _FITTED or not _holds_test(run, everything):
+        return False
+
+    def standardises(ids: Ids) -> bool:
+        blocks = (scaling.apply(data, each) for each in np.array_split(ids, 1 + len(ids) // 1024))
+        sums = [(x.sum(axis=0, dtype=float), (x**2).sum(axis=0, dtype=float)) for x in blocks]
+        means, squares = np.sum(sums, axis=0) / max(1, len(ids))
+        # One mean may be near 0 by chance; hardly all of them, or one and the deviation too.
+        is_overall = abs(means.mean()) < _FITTED / 10 and abs(squares.mean() - 1) < _FITTED
+        return bool(is_overall or np.abs(means).max() < _FITTED)
+
+    allowed = run.trained_ids, run.splits.used, everything[: data.test_start or 0]
+    return standardises(everything) and not any(standardises(i) for i in allowed if len(i))
 
 
 def _by_its_rows(run: Run, fit: ScalerFit | None) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from lessongrader.evidence.records import CrossValidation, Rows
@@ -13,6 +14,7 @@ from lessongrader.kernel.recorder.journal import Journal
 
 _INCIDENTAL = ("random_state", "seed", "n_jobs", "verbose", "memory", "probability", "cache_size")
 _MOST_SETTINGS = 500
+_MOST_FOLDS = 1000
 # `cross_val_score` calls the first of these.
 _FUNCTIONS = ("cross_validate", "cross_val_predict", "validation_curve")
 
@@ -61,6 +63,23 @@ class CrossValidations:
             site = self._journal.site()
             record = CrossValidation(site=site, rows=rows, settings=each, folds=folds, fit=fit)
             self._journal.write(record)
+
+    def note_own(self, model: Any, x: Any, fit: str | None) -> None:
+        """For a fitted model that searches by itself, such as `LogisticRegressionCV`."""
+        while steps := getattr(model, "steps", None):
+            model = steps[-1][1]
+        if hasattr(model, "Cs_"):
+            changes = [{"Cs": [c], "l1_ratios": [r]} for c in model.Cs_ for r in model.l1_ratios_]
+            self.note(model, x, changes, len(next(iter(model.scores_.values()))), fit)
+        elif hasattr(model, "mse_path_") and hasattr(model, "alphas"):  # lasso and elastic net
+            changes = [{"alphas": [alpha]} for alpha in np.ravel(model.alphas_)]
+            self.note(model, x, changes, model.mse_path_.shape[-1], fit)
+        elif hasattr(model, "alphas"):  # ridge, which by default leaves out each row in turn
+            from sklearn.model_selection import LeaveOneOut, check_cv
+
+            folds = check_cv(LeaveOneOut() if model.cv is None else model.cv).get_n_splits(x)
+            changes = [{"alphas": [alpha]} for alpha in np.ravel(model.alphas)]
+            self.note(model, x, changes, min(folds, _MOST_FOLDS), fit)
 
     def install(self, package: Any) -> None:
         module = sys.modules[f"{package.__name__}._validation"]

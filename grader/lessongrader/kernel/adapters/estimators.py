@@ -231,6 +231,8 @@ class _Hooks:
             if is_search:
                 tried = model.cv_results_["params"]
                 self.cross_validations.note(model.estimator, x, tried, model.n_splits_, fit)
+            else:
+                self.cross_validations.note_own(model, x, fit)
         elif name in _SCORING:
             output, is_score = _output(model, name), name == "score"
             result = self._prediction if is_score else result

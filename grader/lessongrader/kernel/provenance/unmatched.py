@@ -81,7 +81,7 @@ def _continued(first: Ids, index: AugmentedIndex, images: Floats, test_start: fl
         for at in np.flatnonzero(found >= test_start):
             if (rows >= test_start).sum() + (found[:at] >= test_start).sum() < _ENOUGH_ON_TEST:
                 found[at] = index.find(images[len(rows) + at][None], thorough=True)[0]
-        rows = np.r_[rows, found]
+        rows = np.concatenate([rows, found])
         matched, on_test = (rows >= 0).sum(), (rows >= test_start).sum()
         is_settled = matched >= _ENOUGH and not 0 < on_test < _ENOUGH_ON_TEST
         if is_settled or len(rows) == len(images) or matched < _WORTH_GOING_ON * len(rows):
