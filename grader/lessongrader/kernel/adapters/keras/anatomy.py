@@ -13,6 +13,7 @@ import xxhash
 
 from lessongrader.evidence.records import Layer, Model, Site
 from lessongrader.evidence.scaling import Floats
+from lessongrader.kernel.adapters.keras.accelerate import own_ops
 from lessongrader.kernel.provenance.strings import as_strings
 from lessongrader.kernel.provenance.tracker import as_matrix, length, take
 from lessongrader.kernel.recorder import layers as neutral
@@ -89,7 +90,8 @@ def _call(model: Any, inputs: Any) -> Any:
         is_float = array.dtype.kind in "fO"
         return keras.ops.convert_to_tensor(array.astype(np.float32) if is_float else array)
 
-    return model(keras.tree.map_structure(tensor, inputs), training=False)
+    with own_ops():
+        return model(keras.tree.map_structure(tensor, inputs), training=False)
 
 
 @dataclass(frozen=True)

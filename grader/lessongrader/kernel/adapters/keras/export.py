@@ -14,6 +14,7 @@ from lessongrader.evidence.arrays import DTYPES
 from lessongrader.evidence.records import OutputKind, Snapshot
 from lessongrader.evidence.scaling import Floats
 from lessongrader.kernel.adapters.keras import anatomy
+from lessongrader.kernel.adapters.keras.accelerate import own_ops
 from lessongrader.kernel.adapters.keras.compat import (
     convert_variables_to_constants_v2,
     op_def_registry,
@@ -77,15 +78,17 @@ def _as_graph(model: Any, shape: tuple[int, ...]) -> dict[str, Any]:
 
 
 def rebuild(snapshot: Snapshot) -> Callable[[Floats, OutputKind], Floats]:
-    model = _from_graph(snapshot) if snapshot.format == "graph" else _from_configuration(snapshot)
+    is_graph = snapshot.format == "graph"
+    with own_ops():
+        model = _from_graph(snapshot) if is_graph else _from_configuration(snapshot)
     forward = partial(model, training=False)
-    if snapshot.format == "graph" or not any(map(_gains_by_tracing, model._flatten_layers())):
-        return lambda x, _: as_matrix(forward(x.astype(np.float32, copy=False)))
+    gains = not is_graph and any(map(_gains_by_tracing, model._flatten_layers()))
     traced = cache(lambda shape: _traced(forward, shape))
 
     def outputs(x: Floats, _: OutputKind) -> Floats:
-        call = traced(x.shape[1:]) if len(x) >= _WORTH_TRACING else forward
-        return as_matrix(call(tf.constant(x.astype(np.float32, copy=False))))
+        with own_ops():
+            call = traced(x.shape[1:]) if gains and len(x) >= _WORTH_TRACING else forward
+            return as_matrix(call(tf.constant(x.astype(np.float32, copy=False))))
 
     return outputs
 
@@ -107,7 +110,7 @@ def _from_graph(snapshot: Snapshot) -> Any:
         raise ValueError("the graph is not pure")
     whole = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
     forward = whole.prune(*map(whole.graph.as_graph_element, json.loads(snapshot.config)))
-    return lambda inputs, **_: forward(tf.constant(inputs))
+    return lambda inputs, **_: forward(inputs)
 
 
 def _from_configuration(snapshot: Snapshot) -> Any:

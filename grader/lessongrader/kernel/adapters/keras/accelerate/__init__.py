@@ -4,6 +4,8 @@ docs/acceleration.md explains how it works. Importing this package imports no fr
 installing it runs no TensorFlow op.
 """
 
+from contextlib import AbstractContextManager, nullcontext
+
 from lessongrader.kernel.adapters.keras.accelerate import releases
 
 
@@ -21,3 +23,13 @@ def prepare() -> None:
         from lessongrader.kernel.adapters.keras.accelerate import kernels, seam  # noqa: F401
 
         kernels.register_all()
+
+
+def own_ops() -> AbstractContextManager[None]:
+    """For the grader's own calls of a model, which use each kind of op only a few times."""
+    if releases.tested():
+        from lessongrader.kernel.adapters.keras.accelerate import eligibility, kernels
+
+        if eligibility.is_plain_runtime():
+            return kernels.bare_kernels()
+    return nullcontext()
