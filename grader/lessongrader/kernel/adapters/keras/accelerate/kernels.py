@@ -1,15 +1,15 @@
-"""Shortcuts on TensorFlow's way from an op to its kernel, and into a graph."""
+"""Shortcuts on TensorFlow's way from an op to its kernel."""
 
 import contextlib
+import ctypes
 from collections.abc import Iterator
 from contextvars import ContextVar
-from unittest.mock import patch
 
+import tensorflow as tf
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.eager import context
-from tensorflow.core.config import flags
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
-from tensorflow.python.util import pywrap_xla_ops, tf_stack
+from tensorflow.python.util import pywrap_xla_ops
 
 _bare = ContextVar("bare", default=False)
 
@@ -31,20 +31,16 @@ def bare_kernels() -> Iterator[None]:
         _bare.reset(token)
 
 
-@contextlib.contextmanager
-def brief_tracing() -> Iterator[None]:
-    """Ops are checked in C++, and share one Python stack. The graph is the same, errors are not."""
-    flag, stack = flags.config().graph_building_optimization, tf_stack.extract_stack()
-    before = flag.value()
-    flag.reset(True)
-    try:
-        with patch.object(tf_stack, "extract_stack", lambda stacklevel=1: stack):
-            yield
-    finally:
-        flag.reset(before)
-
-
 def register_all() -> None:
     """The first op adds XLA's kernels to the registry, and the next look-up copies all of it."""
     pywrap_xla_ops.get_cpu_kernel_names()
     get_registered_kernels_for_op("NoOp")
+
+
+def generate_products() -> None:
+    """oneDNN writes the machine code of its matrix products when it is first asked for one."""
+    with contextlib.suppress(OSError, AttributeError):  # a build without it
+        library = ctypes.CDLL(f"{tf.sysconfig.get_lib()}/libtensorflow_framework.so.2")
+        size, one = ctypes.c_int64(8), ctypes.c_float(1)
+        a, b, c = ((ctypes.c_float * size.value**2)() for _ in range(3))
+        library.dnnl_sgemm(*b"NN", size, size, size, one, a, size, b, size, one, c, size)

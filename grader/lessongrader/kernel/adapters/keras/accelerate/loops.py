@@ -38,7 +38,7 @@ def _is_plain(node: Any) -> bool:
         not definition.is_stateful
         or node.op in ("_Arg", "_Retval", "Assert", "VariableShape")
         or node.op.endswith("VariableOp")
-        or node.op.startswith(("ResourceGather", "ResourceScatter"))
+        or node.op.startswith(("ResourceGather", "ResourceScatter", "ResourceApply"))
     )
 
 

@@ -24,9 +24,13 @@ from keras.src.utils.python_utils import pythonify_logs
 from tensorflow.python.framework import constant_op
 from tensorflow.python.ops import gen_dataset_ops
 
+from lessongrader.kernel.adapters.keras.accelerate.adam import updating_in_few_ops
 from lessongrader.kernel.adapters.keras.accelerate.buffers import casting_once, converting_once
 from lessongrader.kernel.adapters.keras.accelerate.eager_updates import updating_in_one_call
-from lessongrader.kernel.adapters.keras.accelerate.eligibility import may_accelerate
+from lessongrader.kernel.adapters.keras.accelerate.eligibility import (
+    is_plain_runtime,
+    may_accelerate,
+)
 from lessongrader.kernel.adapters.keras.accelerate.epoch import Epoch
 from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
 from lessongrader.kernel.adapters.keras.accelerate.kernels import bare_kernels
@@ -60,8 +64,11 @@ def install() -> None:
     _patch(Trainer, "_get_metrics_result_or_logs", _trusting_final_logs)
     _patch(Mean, "reset_state", _resetting_directly)
     _patch(Variable, "_initialize_with_initializer", _initializing_directly)
+    _patch(Variable, "_initialize", _copying_directly)
+    _patch(Variable, "_direct_assign", _copying_directly)
     _patch(Variable, "numpy", _reading_directly)
     _patch(TFOptimizer, "_backend_update_step", updating_in_one_call)
+    _patch(TFOptimizer, "_distributed_tf_update_step", updating_in_few_ops)
     _patch(NumpySliceable, "cast", casting_once)
     _patch(constant_op, "convert_to_eager_tensor", converting_once)
     _patch(gen_dataset_ops, "map_dataset", mapping_in_place)
@@ -185,11 +192,20 @@ def _initializing_directly(stock: Method) -> Method:
     return initialize
 
 
+def _copying_directly(stock: Method) -> Method:
+    def copy(self: Any, value: Any) -> None:
+        plain = isinstance(value, tf.Tensor) and value.dtype == self.dtype and is_plain_runtime()
+        with bare_kernels() if plain else contextlib.nullcontext():
+            stock(self, value)
+
+    return copy
+
+
 def _reading_directly(stock: Method) -> Method:
     """Early stopping copies every weight after each epoch that improves."""
 
     def numpy(self: Any) -> Any:
-        if not (accelerating.get() and tf.executing_eagerly()):
+        if not is_plain_runtime():
             return stock(self)
         value = self.value
         if not isinstance(value, tf.Variable):
