@@ -30,6 +30,7 @@ from keras.src.trainers.data_adapters.array_data_adapter import ArrayDataAdapter
 from lessongrader.kernel.adapters.keras.accelerate import graphs, install, releases, steps
 from lessongrader.kernel.adapters.keras.accelerate.inheritance import Trainer
 from lessongrader.kernel.adapters.keras.accelerate.seam import uninstall
+from lessongrader.pipeline import host
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(100, 16))
@@ -602,10 +603,14 @@ def test_an_interrupt_stops_a_long_fit():
         signal.signal(signal.SIGINT, previous)
 
 
-def test_importing_and_installing_start_no_tensorflow_context():
+@pytest.mark.skipif(not host.CAN_FORK, reason="there is no warm parent")
+def test_the_warm_parent_starts_no_tensorflow_context_and_keeps_no_thread(tmp_path):
     code = (
+        "from lessongrader.kernel.preload import preload; preload({}, ['keras'])\n"
         "from lessongrader.kernel.adapters.keras.accelerate import install; install()\n"
         "from tensorflow.python.eager import context\n"
-        "assert context.context_safe() is None or not context.context_safe()._initialized"
+        "assert context.context_safe() is None or not context.context_safe()._initialized\n"
+        "import psutil, time; time.sleep(0.1); assert psutil.Process().num_threads() == 1"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, timeout=120)
+    environment = host.kernel_environment(tmp_path)
+    subprocess.run([sys.executable, "-c", code], check=True, env=environment, timeout=120)

@@ -1,12 +1,16 @@
 """Everything that each run would otherwise do again."""
 
+import ctypes
 import importlib
+import importlib.util
 import io
+import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -19,6 +23,10 @@ from lessongrader.run.needs import DATA
 from lessongrader.sandbox import support
 
 _PLOTTING = ("matplotlib.pyplot", "matplotlib_inline.backend_inline")
+_PLOTTING_EXTENSIONS = (
+    *("matplotlib.ft2font", "matplotlib._image", "matplotlib._tri"),
+    *("matplotlib.backends._backend_agg", "kiwisolver", "PIL.Image", "pyexpat", "unicodedata"),
+)
 _ADAPTERS = "lessongrader.kernel.adapters"
 # What to import for each of a run's `needs`.
 FRAMEWORKS = {
@@ -51,6 +59,8 @@ def preload(datasets: Mapping[str, DataSpec], needs: Collection[str] = _USUAL) -
     """Costs next to nothing for what an earlier call has loaded."""
     served = tuple(datasets.items()) if DATA in needs else ()
     _import_kernel()
+    if "keras" in needs:
+        _link_tensorflow()
     if served:
         importlib.import_module("scipy.spatial")
     # Unpacking the data releases the interpreter, so it overlaps with the imports.
@@ -81,6 +91,21 @@ def _import_kernel() -> None:
         importlib.import_module("ipykernel.debugger")
     for name in ("extensions.storemagic", "core.debugger", "core.oinspect", "core.completerlib"):
         importlib.import_module(f"IPython.{name}")
+
+
+@cache
+def _link_tensorflow() -> None:
+    """Its native libraries take 0.4 s, in which the interpreter is free for Matplotlib."""
+    spec = importlib.util.find_spec("tensorflow")
+    if not (spec and spec.origin and sys.platform == "linux"):
+        return
+    first = Path(spec.origin).parent / "python" / "platform" / "_pywrap_cpu_feature_guard.so"
+    for name in _PLOTTING_EXTENSIONS:  # each would wait for the linker
+        _import_if_present(name)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(ctypes.CDLL(None).dlopen, bytes(first), os.RTLD_NOW)
+        importlib.import_module("matplotlib.pyplot")  # which Keras imports
+        _draw_once()
 
 
 @cache

@@ -23,6 +23,7 @@ def prepare() -> None:
         from lessongrader.kernel.adapters.keras.accelerate import kernels, seam  # noqa: F401
 
         kernels.register_all()
+        kernels.generate_products()
 
 
 def own_ops() -> AbstractContextManager[None]:
