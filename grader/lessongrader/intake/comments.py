@@ -3,10 +3,12 @@
 import io
 import keyword
 import tokenize
+from functools import lru_cache
 
 _LAYOUT = {tokenize.NL, tokenize.INDENT, tokenize.DEDENT}
 
 
+@lru_cache(maxsize=1024)
 def without_comments(source: str) -> str:
     """The source less its comments. It is returned whole unless it is plain Python."""
     lines = source.split("\n")

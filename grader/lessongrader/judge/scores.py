@@ -178,7 +178,7 @@ class Score:
             return given
         return given[:, np.argsort(self.classes)]
 
-    @property
+    @cached_property
     def predicted(self) -> NDArray[Any]:
         if self.task != "classification":
             return _flat(self._compared()[1])
@@ -197,11 +197,11 @@ class Score:
             )
         return np.bincount(self.truth) / len(self.ids)
 
-    @property
+    @cached_property
     def accuracy(self) -> Figure:
         return Figure(self.hits.mean(), self.verified, self._shares.max(), self.leeway)
 
-    @property
+    @cached_property
     def loss(self) -> Figure:
         """Cross-entropy; or, for values, the training's loss in the units that it trained in."""
         if self.task != "classification":

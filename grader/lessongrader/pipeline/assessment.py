@@ -33,6 +33,7 @@ def max_score(assignment: Assignment, datasets: OnDemand) -> float:
 def warm(datasets: OnDemand, names: tuple[str, ...]) -> None:
     """Loads all that a worker needs beyond intake. A second call costs nothing."""
     import_module("lessongrader.run.driver")
+    import_module("numpy.ma")  # the first median would
     reader.adapter()
     student.warm()
     session.warm()

@@ -20,7 +20,8 @@ _FEWEST_FOR_PIXELS = 16  # with fewer rows, a gain for each pixel would fit anyt
 
 def _patterns(foreground: NDArray[np.bool_]) -> NDArray[np.uint64]:
     """One number for each row."""
-    words = np.packbits(foreground, axis=1)
+    bits = np.packbits(foreground, axis=1)
+    words = np.ascontiguousarray(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 4)))).view(np.uint32)
     odd = np.random.default_rng(0).integers(0, 2**63, words.shape[1], np.uint64) * 2 + 1
     mixed: NDArray[np.uint64] = words.astype(np.uint64) @ odd
     return mixed
