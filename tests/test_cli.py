@@ -1,6 +1,7 @@
 """The public contract of the command line."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from lessongrader import Options, UsageError, bundled
-from lessongrader.cli import options, progress
+from lessongrader.cli import head_start, options, progress
 from lessongrader.cli.commands import app
 
 
@@ -89,6 +90,21 @@ def test_demo_grades_the_sample_class(cli, tmp_path):
 def test_a_second_assignment_is_refused_and_not_taken_in_silence(cli, tmp_path):
     done = cli("grade", tmp_path, "-a", "duel", "--assignment=perceptron")
     assert (done.returncode, "--assignment once" in done.stderr) == (2, True)
+
+
+def test_a_file_that_only_seems_graded_is_still_run(cli, reference, tmp_path):
+    work, result = tmp_path / "work.py", tmp_path / "out" / "result.json"
+    call = ["grade", str(work), "-a", "neuron", "-o", str(result.parent)]
+    work.write_text("print('not begun')")
+    assert not head_start._is_regrade(call)
+    cli(*call)
+    assert json.loads(result.read_text())["score"] == 0
+    work.write_text(f"{reference('neuron')}\n# %%\nfolder = {tmp_path.as_posix()!r}\n")
+    os.utime(work, (0, 0))  # as after unpacking an archive
+    assert head_start._is_regrade(call)
+    cli(*call)
+    found = json.loads(result.read_text())
+    assert (found["score"], found["from_cache"]) == (found["max_score"], False)
 
 
 def test_a_log_gets_progress_by_the_clock_and_not_for_each_student(capsys, monkeypatch):

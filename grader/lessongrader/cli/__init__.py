@@ -3,6 +3,7 @@
 import gc
 import sys
 
+from lessongrader.cli.head_start import servers_for
 from lessongrader.errors import LessongraderError, UsageError
 
 _INTERRUPTED = 130
@@ -10,9 +11,10 @@ _INTERRUPTED = 130
 
 def main() -> None:
     try:
-        from lessongrader.cli.commands import app  # here, since Ctrl+C may come while it loads
+        with servers_for(sys.argv[1:]):
+            from lessongrader.cli.commands import app  # here, since Ctrl+C may come while it loads
 
-        app()
+            app()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except (LessongraderError, OSError) as error:

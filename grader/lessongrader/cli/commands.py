@@ -17,22 +17,16 @@ from lessongrader.cli import (
 )
 from lessongrader.errors import UsageError
 
-_RUN_CODE = ("check", "grade", "batch")
-
 
 class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        """Starts the servers, and refuses a second --assignment, which would replace the first."""
+        """Refuses a second --assignment, which would replace the first."""
         name, command, rest = super().resolve_command(ctx, args)
         if command:
             own = command.context_class(command, parent=ctx, info_name=name)
             _, _, given = command.make_parser(own).parse_args(list(rest))
             if sum("--assignment" in each.opts and not each.multiple for each in given) > 1:
                 raise UsageError("Give --assignment once: a lesson, or one of its exercises.")
-        if name in _RUN_CODE and not {"-h", "--help"} & set(rest):
-            from lessongrader.pipeline.servers import started_ahead
-
-            ctx.with_resource(started_ahead())
         return name, command, rest
 
 

@@ -12,6 +12,7 @@ from lessongrader.cli import options as o
 from lessongrader.cli.destination import require_writable
 from lessongrader.cli.outcome import conclude
 from lessongrader.cli.progress import progress_bar
+from lessongrader.defaults import FEEDBACK
 from lessongrader.errors import LessongraderError, UsageError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def grade(
     options: "Options",
     path: Annotated[Path, typer.Argument(help="A notebook, a script, a folder or a zip.")],
     assignment: o.AssignmentName,
-    out: o.Out = Path("feedback"),
+    out: o.Out = FEEDBACK,
     min_score: Annotated[
         str, typer.Option(metavar="POINTS|N%", help="Exit with 1 if the score is lower.")
     ] = "0",

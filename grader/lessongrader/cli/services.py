@@ -10,6 +10,7 @@ from lessongrader import defaults
 from lessongrader.cli import options as o
 from lessongrader.cli.destination import require_writable
 from lessongrader.cli.outcome import conclude
+from lessongrader.defaults import FEEDBACK
 
 app = typer.Typer()
 
@@ -101,7 +102,7 @@ def ci(
 
 
 @app.command(hidden=True)
-def autograde(occasion: Occasion, path: Path, out: o.Out = Path("feedback")) -> None:
+def autograde(occasion: Occasion, path: Path, out: o.Out = FEEDBACK) -> None:
     """What a bundle's scripts run. Its settings are the bundle's, and cannot be given here."""
     from lessongrader.delivery import classroom50, gradescope, lines, unattended
     from lessongrader.result.threshold import Threshold

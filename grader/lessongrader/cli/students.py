@@ -11,6 +11,7 @@ import typer
 from lessongrader.cli import options as o
 from lessongrader.cli.outcome import require_score
 from lessongrader.cli.progress import progress_bar
+from lessongrader.defaults import FEEDBACK
 
 app = typer.Typer()
 
@@ -42,7 +43,7 @@ def check(
         typer.Option("--assignment", "-a", metavar="NAME", help="If the file does not say."),
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Check again on each save.")] = False,
-    out: o.Out = Path("feedback"),
+    out: o.Out = FEEDBACK,
     no_cache: o.NoCache = False,
     course: o.CourseFolder = None,
 ) -> None:

@@ -1,6 +1,8 @@
 """The warm parent: imports each library once, runs no op, and forks kernels and verifiers."""
 
 import gc
+import select
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +11,8 @@ from lessongrader.run import forkserver, scratch
 
 if __name__ == "__main__":
     gc.disable()  # imports make no garbage worth the search
+    if forkserver.REGRADE in sys.argv:
+        select.select([sys.stdin], [], [])  # leaves the cores to the judge, until a run is wanted
     from lessongrader.kernel import child
     from lessongrader.kernel.preload import preload
     from lessongrader.run.protocol import Setup

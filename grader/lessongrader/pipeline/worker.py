@@ -6,8 +6,10 @@ if __name__ == "__main__":
     gc.disable()  # imports make no garbage worth the search
 
 import socket
+import sys
 from collections.abc import Sequence
 from functools import cache, partial
+from importlib import import_module
 from multiprocessing.connection import Connection
 
 from lessongrader.course.datasets import OnDemand
@@ -78,4 +80,9 @@ def _prepare(names: Sequence[str]) -> forkserver.Main:
 
 
 if __name__ == "__main__":
+    if forkserver.REGRADE in sys.argv:
+        from lessongrader.report import student
+
+        import_module("lessongrader.pipeline.assessment")  # while the command starts
+        student.warm()
     forkserver.serve(_prepare)

@@ -30,6 +30,7 @@ from typing import NoReturn, Self
 from lessongrader.errors import LessongraderError
 
 Main = Callable[[Connection, list[int]], None]
+REGRADE = "regrade"  # as a server's argument: the cache probably holds the run
 _NUMBER = struct.Struct("i")
 _REQUEST_BYTES = 2**16
 _PR_SET_PDEATHSIG = 1
@@ -86,8 +87,8 @@ class Child:
 class ForkServer:
     """Starts `python -m module`, whose main calls `serve`, beside its log; and again if it dies."""
 
-    def __init__(self, module: str, env: Mapping[str, str], log: Path) -> None:
-        self._command = [sys.executable, "-P", "-m", module]
+    def __init__(self, module: str, env: Mapping[str, str], log: Path, *arguments: str) -> None:
+        self._command = [sys.executable, "-P", "-m", module, *arguments]
         self._env = env
         self._log = log
         self._lock = threading.Lock()
