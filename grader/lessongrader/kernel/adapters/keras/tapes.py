@@ -147,10 +147,11 @@ class Tapes:
 
     def _is_one_model(self, forwards: list[tuple[Any, Any]], sources: list[Any]) -> bool:
         """A model that is only a part of what is trained does not give the network's outputs."""
-        models = {id(model): model for model, _ in forwards}
-        own = set().union(*map(self._variables_of, models.values()))
+        if len({id(model) for model, _ in forwards}) != 1:
+            return False
+        own = self._variables_of(forwards[0][0])
         weights = (each for each in sources if isinstance(each, keras.Variable | tf.Variable))
-        return len(models) == 1 and all(id(w) in own or len(w.shape) < 2 for w in weights)
+        return all(id(w) in own or len(w.shape) < 2 for w in weights)
 
     def _step(self, model: Any, x: Any, targets: Any = None, loss: Any = None) -> None:
         self._loops.step(model, x, targets, None if loss is None else float(np.mean(loss)))
