@@ -95,12 +95,13 @@ def run(code: Callable[[], Any], *, accelerated: bool) -> Run:
             install()
             stack.callback(uninstall)
         result = exact(code())
-    # Keras 3.13 numbers an op each time that it traces AUC, which a shared trace does not repeat.
+    # Keras 3.13 numbers these ops each time that it traces them, and the fast path traces less.
+    per_trace = ("cumsum", "cond") if keras.__version__.startswith("3.13.") else ()
     names = global_state.get_global_attribute("object_name_uids")
     observed = {
         "result": result,
         "printed": final_lines(printed.getvalue()),
-        "names": {name: count for name, count in names.items() if name != "cumsum"},
+        "names": {name: count for name, count in names.items() if name not in per_trace},
         "random": (random.random(), np.random.random(), float(tf.random.uniform(()))),
     }
     return Run(observed, calls)
