@@ -13,6 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lessongrader import checks
+from lessongrader.authoring.scaffold import scaffold
 from lessongrader.judge.findings import KINDS
 from lessongrader.pipeline import folder
 
@@ -36,6 +37,12 @@ def test_the_settings_and_checks_take_under_60_lines():
     texts = [text for name, text in steps() if name and name.endswith(names)]
     assert len(texts) == len(names)
     assert sum(len(text.splitlines()) for text in texts) < 60
+
+
+def test_the_guide_replaces_every_sample_that_new_writes(tmp_path):
+    written = scaffold(tmp_path / "shapes", "vision", "small-convnet")
+    samples = {path for path in written if path.is_relative_to(tmp_path / "shapes/fixtures")}
+    assert samples == {tmp_path / name for name, _ in steps() if name and "/fixtures/" in name}
 
 
 def test_the_reference_names_the_whole_api():
@@ -94,7 +101,7 @@ def test_the_guide_works_from_a_wheel(tmp_path):
         else:
             printed += shell(text)
 
-    assert printed.count("small-convnet: 5 submissions, ok") == 2
+    assert re.findall(r"small-convnet: (\d) submissions, ok", printed) == ["6", "5"]
     assert "1,800 rows of shapes" in printed
     assert (printed.count("3 passed"), printed.count("1 passed, 2 deselected")) == (2, 1)
     result = folder.read_result(folder.of_student(work / "reports", "reference"))
